@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(runmeter VERSION 0.1.0 LANGUAGES CXX)
+
+option(RUNMETER_TESTS "Build the tests and benchmarks" OFF)
+option(RUNMETER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Libraries.cmake)
+add_subdirectory(src)
+
+if(RUNMETER_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,63 @@
+# shellcheck shell=bash
+# Shared by the scripts beside it. Everything here prints to standard error, and leaves standard input alone.
+
+root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+
+build_packages=(g++ cmake ninja-build libcli11-dev libexpected-dev libfmt-dev libprotozero-dev libtomlplusplus-dev
+  libutf8proc-dev libxxhash-dev libzstd-dev nlohmann-json3-dev)
+test_packages=(libgmock-dev libgtest-dev librapidcheck-dev)
+
+say() { printf 'runmeter: %s\n' "$*" >&2; }
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    [[ -e $root/build/build.ninja ]] || say "without apt, install the equivalents of these yourself (docs/building.md): $*"
+    return
+  fi
+  local installed package missing=() sudo=()
+  installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+  for package in "$@"; do
+    [[ $'\n'$installed$'\n' == *$'\n'"installed $package"$'\n'* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      say "sudo is missing. Ask an administrator to run: apt-get install ${missing[*]}"
+      return 1
+    fi
+    sudo=(sudo)
+  fi
+  say "installing ${missing[*]}${sudo:+ (with sudo)}"
+  "${sudo[@]}" apt-get update -qq </dev/null >&2 || say "the package lists could not be updated; trying with the old ones"
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}" \
+    </dev/null >&2
+}
+
+# build FOLDER PRESET TARGET [CMAKE_OPTION...]: silent when there is nothing to do.
+build() (
+  local folder=$root/$1 preset=$2 target=$3
+  shift 3
+  exec </dev/null >&2
+  mkdir -p "$folder"
+  exec 9>"$folder/.lock"
+  flock 9
+  local option configure=false
+  [[ -e $folder/build.ninja ]] || configure=true
+  for option in "$@"; do
+    grep -qsx "${option#-D}" "$folder/CMakeCache.txt" || configure=true
+  done
+  if $configure; then
+    say "building in $folder"
+    cmake -S "$root" --preset "$preset" --log-level WARNING "$@"
+  fi
+  ninja -C "$folder" -j "$(nproc)" "$target" | sed -u '/^ninja: \(Entering\|no work\)/d;/Re-checking globbed/d'
+)
+
+# build_with_tests FOLDER PRESET TARGET. Warnings are errors where CI is set.
+build_with_tests() {
+  install_packages "${build_packages[@]}" "${test_packages[@]}"
+  local strict=OFF
+  [[ -z ${CI:-} ]] || strict=ON
+  build "$@" -DRUNMETER_TESTS:BOOL=ON "-DCMAKE_COMPILE_WARNING_AS_ERROR:BOOL=$strict"
+}

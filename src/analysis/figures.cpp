@@ -1,0 +1,64 @@
+#include "analysis/figures.h"
+
+#include <algorithm>
+
+#include "base/units.h"
+
+namespace runmeter {
+
+Usage to_usage(const Series& series, const SeriesDigest& digest) {
+  const double divisor = series.unit == "us" ? kSecond : 1;
+  const auto scaled = [&](const auto& value) {
+    return value ? std::optional(static_cast<double>(*value) / divisor) : std::nullopt;
+  };
+  Usage usage{.total = scaled(digest.total),
+              .mean = scaled(digest.mean),
+              .peak = scaled(digest.peak),
+              .first = scaled(digest.first),
+              .latest = scaled(digest.latest),
+              .timeline = digest.timeline};
+  for (auto& level : usage.timeline) level /= static_cast<float>(divisor);
+  return usage;
+}
+
+Usage Figures::find(Metric metric, std::string_view device) const {
+  const auto key = info(metric).key;
+  for (size_t index = 0; index < std::min(run_.series.size(), digest_.series.size()); ++index) {
+    const auto& series = run_.series[index];
+    if (series.key == key && series.device == device) return to_usage(series, digest_.series[index]);
+  }
+  return {};
+}
+
+Usage Figures::use(Metric metric, std::initializer_list<std::string_view> figures) {
+  auto usage = find(metric);
+  const auto* lower_bound = find_caveat(Caveat::Type::lower_bound, metric);
+  for (const auto figure : figures) {
+    if (!usage.total && !usage.mean) {
+      explain_missing(metric, figure);
+    } else if (lower_bound != nullptr) {
+      mark_lower_bound(figure, lower_bound->reason);
+    }
+  }
+  return usage;
+}
+
+void Figures::explain_missing(Metric metric, std::string_view figure) {
+  const auto* caveat = find_caveat(Caveat::Type::unavailable, metric);
+  report_.unavailable.push_back(
+      {.figure = std::string(figure), .reason = caveat != nullptr ? caveat->reason : "not in this recording"});
+}
+
+void Figures::mark_lower_bound(std::string_view figure, std::string_view reason) {
+  const auto lists = [&](const auto& remarks) { return std::ranges::count(remarks, figure, &Remark::figure) > 0; };
+  if (lists(report_.lower_bounds) || lists(report_.unavailable)) return;
+  report_.lower_bounds.push_back({.figure = std::string(figure), .reason = std::string(reason)});
+}
+
+const Caveat* Figures::find_caveat(Caveat::Type type, Metric metric) const {
+  const auto found = std::ranges::find_if(
+      run_.caveats, [&](const Caveat& caveat) { return caveat.type == type && caveat.key == info(metric).key; });
+  return found == run_.caveats.end() ? nullptr : &*found;
+}
+
+}  // namespace runmeter

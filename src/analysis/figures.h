@@ -1,0 +1,31 @@
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+
+#include "analysis/report.h"
+
+namespace runmeter {
+
+Usage to_usage(const Series& series, const SeriesDigest& digest);
+
+/// Looks up a run's metrics for a report, and enters in it why a figure is missing or only a lower bound.
+class Figures {
+ public:
+  Figures(const Run& run, const Digest& digest, Report& report) : run_(run), digest_(digest), report_(report) {}
+
+  /// `figures` names what the report derives from the metric.
+  Usage use(Metric metric, std::initializer_list<std::string_view> figures);
+  [[nodiscard]] Usage find(Metric metric, std::string_view device = {}) const;
+  void explain_missing(Metric metric, std::string_view figure);
+  void mark_lower_bound(std::string_view figure, std::string_view reason);
+
+ private:
+  [[nodiscard]] const Caveat* find_caveat(Caveat::Type type, Metric metric) const;
+
+  const Run& run_;
+  const Digest& digest_;
+  Report& report_;
+};
+
+}  // namespace runmeter

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/run.h"
+
+namespace runmeter {
+
+enum class State : uint8_t { running, finished, lost };
+
+/// A series in the units that people read: seconds and cores for time, otherwise its own. Empty means not known.
+struct Usage {
+  std::optional<double> total;
+  std::optional<double> mean;
+  std::optional<double> peak;
+  std::optional<double> first;
+  std::optional<double> latest;
+  std::vector<float> timeline;
+};
+
+/// The tightest of the bounds on a resource.
+struct Limit {
+  enum class Source : uint8_t { request, cgroup, cpuset, host };
+
+  double amount = 0;
+  Source source = Source::host;
+};
+
+struct ProgramUse {
+  std::string name;
+  double cpu_seconds = 0;
+  std::optional<int64_t> peak_bytes;
+  std::optional<int64_t> processes;
+  bool remainder = false;  // stands for many programs
+};
+
+/// Why a figure is missing or inexact.
+struct Remark {
+  std::string figure;  // its path in the JSON report, such as "memory.peak_bytes"
+  std::string reason;
+};
+
+/// The one result of analysis. Every output format only presents it.
+struct Report {
+  Identity identity;
+  Hardware hardware;
+  State state = State::finished;
+  double duration_s = 0;
+  int64_t samples = 0;
+  std::optional<int64_t> exit_code;
+  std::optional<int64_t> signal;
+  std::optional<bool> oom_killed;
+
+  std::optional<Limit> cpu_limit;
+  Usage cpu;
+  std::optional<double> user_seconds;
+  std::optional<double> system_seconds;
+  std::optional<double> throttled_seconds;
+  std::optional<double> throttled_fraction;
+
+  std::optional<Limit> memory_limit;
+  Usage memory;
+  Usage cache;
+  Usage swap;
+  Usage cgroup_charge;
+  std::optional<double> oom_kills;
+  std::optional<double> minor_faults;
+  std::optional<double> major_faults;
+
+  Usage disk_read;
+  Usage disk_write;
+  Usage space;
+  std::optional<double> space_growth_bytes;
+  Usage workdir_free;
+  Usage received;
+  Usage sent;
+  Usage processes;
+  Usage threads;
+  std::vector<ProgramUse> programs;
+
+  struct Host {
+    Usage cpu;
+    Usage iowait;
+    Usage steal;
+    Usage memory;
+    Usage cache;
+    Usage swap;
+    Usage disk_read;
+    Usage disk_write;
+    Usage pressure_cpu;
+    Usage pressure_memory;
+    Usage pressure_memory_full;
+    Usage pressure_io;
+    Usage pressure_io_full;
+  } host;
+
+  Usage recorder_cpu;
+  std::optional<double> recorder_bytes;
+
+  std::vector<Event> events;
+  std::vector<Remark> unavailable;
+  std::vector<Remark> lower_bounds;
+  Damage damage;
+  bool pruned = false;
+};
+
+}  // namespace runmeter

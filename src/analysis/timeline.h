@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/catalogue.h"
+
+namespace runmeter {
+
+/// The shape of a series of any length in a fixed number of buckets, which double in width as time goes on.
+class Timeline {
+ public:
+  /// `level` held from `from_us` to `to_us`. Spans come in order.
+  void add(int64_t from_us, int64_t to_us, double level, Aggregate aggregate);
+  /// `points` equal steps from 0 to `end_us`. NaN marks a step of which nothing is known.
+  [[nodiscard]] std::vector<float> resample(int64_t end_us, size_t points, Aggregate aggregate) const;
+
+ private:
+  struct Bucket {
+    double area = 0;
+    double covered = 0;
+    double highest = 0;
+  };
+
+  static constexpr int64_t kMaxBuckets = 256;
+
+  void widen();
+
+  unsigned width_bits_ = 15;  // 33 ms
+  std::vector<Bucket> buckets_;
+};
+
+}  // namespace runmeter

@@ -1,0 +1,107 @@
+#include "base/scan.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+namespace runmeter {
+namespace {
+
+bool is_space(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
+
+void skip_spaces(std::string_view& text) {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+}
+
+template <class T>
+std::optional<T> parse_whole(std::string_view text) {
+  T value{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{} || end != text.end()) return std::nullopt;
+  return value;
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  skip_spaces(text);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string to_lower(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::string join(std::span<const std::string> parts, std::string_view separator) {
+  std::string joined;
+  for (const auto& part : parts) {
+    if (&part != parts.data()) joined += separator;
+    joined += part;
+  }
+  return joined;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  while (!text.empty()) parts.push_back(take_until(text, separator));
+  return parts;
+}
+
+std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::string_view take_until(std::string_view& text, char separator) {
+  const auto piece = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(text.size(), piece.size() + 1));
+  return piece;
+}
+
+std::string_view take_word(std::string_view& text) {
+  skip_spaces(text);
+  size_t length = 0;
+  while (length < text.size() && !is_space(text[length])) ++length;
+  const auto word = text.substr(0, length);
+  text.remove_prefix(length);
+  return word;
+}
+
+void split_words(std::string_view text, std::span<std::string_view> words) {
+  for (auto& word : words) word = take_word(text);
+}
+
+std::optional<int64_t> parse_count(std::string_view text) {
+  const auto value = parse_whole<int64_t>(text);
+  return value >= 0 ? value : std::nullopt;
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  const auto value = parse_whole<double>(text);
+  return value && std::isfinite(*value) ? value : std::nullopt;
+}
+
+std::optional<std::string_view> find_value(std::string_view text, std::string_view key) {
+  for (size_t at = text.find(key); at != std::string_view::npos; at = text.find(key, at + 1)) {
+    auto rest = text.substr(at + key.size());
+    if ((at > 0 && text[at - 1] != '\n') || rest.empty()) continue;
+    if (rest.front() != ':' && rest.front() != '=' && !is_space(rest.front())) continue;
+    auto value = trim(take_line(rest));
+    if (value.starts_with(':') || value.starts_with('=')) value.remove_prefix(1);
+    return trim(value);
+  }
+  return std::nullopt;
+}
+
+std::optional<int64_t> find_count(std::string_view text, std::string_view key) {
+  auto value = find_value(text, key).value_or("");
+  const auto count = parse_count(take_word(value));
+  if (!count || take_word(value) != "kB") return count;
+  if (*count > std::numeric_limits<int64_t>::max() / 1024) return std::nullopt;
+  return *count * 1024;
+}
+
+}  // namespace runmeter

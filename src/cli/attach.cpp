@@ -1,0 +1,18 @@
+#include "record/attach.h"
+
+#include "base/format.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+
+namespace runmeter {
+
+int command_attach(const RecordArguments& arguments, const Subject& subject, std::optional<int64_t> duration_us) {
+  const auto outcome = attach(subject, arguments.options, duration_us, [&](const Identity& identity) {
+    if (!arguments.quiet) notify(format("recording {}; Ctrl-C ends the recording and nothing else", identity.name));
+  });
+  if (!outcome) return complain(outcome.error());
+  present(*outcome, arguments.quiet);
+  return 0;
+}
+
+}  // namespace runmeter

@@ -1,0 +1,204 @@
+// The only file that includes CLI11, which is slow to compile.
+
+#include "cli/command_line.h"
+
+#include <algorithm>
+#include <array>
+
+#include <CLI/CLI.hpp>
+#include <climits>
+
+#include "base/format.h"
+#include "base/scan.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+
+namespace runmeter {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// As env and timeout do, so that a mistake in our own flags is not taken for the command's status.
+constexpr int kBadUsageOfRun = 125;
+constexpr size_t kLongestText = 1024;
+constexpr size_t kMostLabels = 64;
+
+Result<std::string> parse_text(const std::string& text) {
+  if (text.empty() || text.size() > kLongestText) return fail(format("must be 1 to {} bytes long", kLongestText));
+  return text;
+}
+
+Result<int64_t> parse_positive(const std::string& text) {
+  const auto count = parse_count(text).value_or(0);
+  if (count == 0 || count > INT_MAX) return fail(format("'{}' is not a whole number above 0", text));
+  return count;
+}
+
+Result<Label> parse_label(const std::string& text) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string::npos) return fail(format("'{}' is not KEY=VALUE", text));
+  return parse_text(text).map([&](auto&&) { return Label{text.substr(0, equals), text.substr(equals + 1)}; });
+}
+
+/// An option that may repeat. `store` gets each value that `parse` accepts.
+template <class Parse, class Store>
+CLI::Option* add_each(CLI::App& app, const std::string& names, const char* kind, const char* help, Parse parse,
+                      Store store) {
+  const auto accept = [=](const CLI::results_t& texts) {
+    for (const auto& text : texts) {
+      const auto value = parse(text);
+      if (!value) throw CLI::ValidationError(names.substr(names.find(',') + 1), value.error().message);
+      store(*value);
+    }
+    return true;
+  };
+  return app.add_option(names, accept, help)->type_name(kind)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+template <class Parse, class T>
+CLI::Option* add(CLI::App& app, const std::string& names, const char* kind, const char* help, Parse parse, T& place) {
+  return add_each(app, names, kind, help, parse, [&place](const auto& value) { place = value; });
+}
+
+void add_record_options(CLI::App& app, RecordArguments& arguments) {
+  auto& options = arguments.options;
+  add(app, "--name", "NAME", "The job's name (default: from the command)", parse_text, options.name);
+  add(app, "--project", "NAME", "Its project (default: the Git checkout or folder)", parse_text, options.project);
+  add_each(app, "--label", "KEY=VALUE", "A label; may be repeated", parse_label, [&](const Label& label) {
+    std::erase_if(options.labels, [&](const Label& earlier) { return earlier.key == label.key; });
+    if (options.labels.size() == kMostLabels)
+      throw CLI::ValidationError("--label", format("more than {}", kMostLabels));
+    options.labels.push_back(label);
+  });
+  add(app, "--interval", "SECONDS", "0.1 to 60 (default: 0.1 for three seconds, then 1)", parse_interval,
+      options.interval_us);
+  add(app, "--request", "LIST", "What the job was given, as in cpu=4,memory=8G,gpu=1", parse_request, options.request);
+  add(app, "-o,--output", "FILE", "Write the recording here; the history keeps its summary", parse_text,
+      options.output);
+  app.add_flag("--record-args", options.record_arguments, "Record the command's arguments, which may hold secrets");
+  app.add_flag("-q,--quiet", arguments.quiet, "Print no summary");
+}
+
+void add_run_selection(CLI::App& app, ReadArguments& arguments) {
+  app.add_option("RUN", arguments.run, "An id, the start of one, a name or a file (default: the latest)")
+      ->type_name("");
+  add(app, "--project", "NAME", "Look only in this project", parse_text, arguments.filter.project);
+}
+
+void parse(CLI::App& app, Words words) {
+  std::ranges::reverse(words);
+  app.parse(words);
+}
+
+int enter_run(CLI::App& app, Words words) {
+  RecordArguments arguments;
+  add_record_options(app, arguments);
+  app.prefix_command()->footer("The command follows the options: runmeter run [OPTIONS] -- COMMAND [ARGUMENT...]");
+  const auto dashes = std::ranges::find(words, "--");
+  parse(app, {words.begin(), dashes});
+
+  // Taken from the words as typed, because CLI11 rewrites some.
+  const auto unparsed = static_cast<ptrdiff_t>(app.remaining_size());
+  if (unparsed > 0 && app.remaining().front().starts_with('-')) {
+    throw CLI::ValidationError(format("unknown option {}", app.remaining().front()));
+  }
+  const Words command(unparsed > 0 || dashes == words.end() ? dashes - unparsed : dashes + 1, words.end());
+  if (command.empty()) throw CLI::ValidationError("no command given, as in: runmeter run -- make -j8");
+  command_run(arguments, command);
+}
+
+int enter_attach(CLI::App& app, Words words) {
+  RecordArguments arguments;
+  std::optional<int64_t> pid;
+  std::optional<std::string> cgroup;
+  std::optional<int64_t> duration_us;
+  bool host = false;
+  add(app, "PID,--pid", "", "A process, with its descendants", parse_positive, pid)->take_last();
+  add(app, "--cgroup", "PATH", "A cgroup, by its folder or as /proc/PID/cgroup names it", parse_text, cgroup);
+  app.add_flag("--host", host, "The whole host");
+  add(app, "--duration", "TIME", "Stop after this long, as in 30s or 2h", parse_duration, duration_us);
+  add_record_options(app, arguments);
+  parse(app, std::move(words));
+
+  if (std::ranges::count(std::array{pid.has_value(), cgroup.has_value(), host}, true) != 1) {
+    throw CLI::ValidationError("name one thing to record: a PID, --cgroup PATH or --host");
+  }
+  Subject subject{.target = Target::host};
+  if (pid) subject = {.target = Target::process, .pid = static_cast<pid_t>(*pid)};
+  if (cgroup) subject = {.target = Target::cgroup, .cgroup = *cgroup};
+  return command_attach(arguments, subject, duration_us);
+}
+
+int enter_list(CLI::App& app, Words words) {
+  ReadArguments arguments;
+  add(app, "--limit", "N", "At most this many runs (default: 20)", parse_positive, arguments.limit);
+  add(app, "--name", "NAME", "Only runs of this name", parse_text, arguments.filter.name);
+  add(app, "--project", "NAME", "Only runs of this project", parse_text, arguments.filter.project);
+  app.add_flag("--json", arguments.json, "Print JSON");
+  parse(app, std::move(words));
+  return command_list(arguments);
+}
+
+int enter_show(CLI::App& app, Words words) {
+  ReadArguments arguments;
+  add_run_selection(app, arguments);
+  auto* json = app.add_flag("--json", arguments.json, "Print JSON");
+  app.add_flag("--markdown", arguments.markdown, "Print Markdown")->excludes(json);
+  parse(app, std::move(words));
+  return command_show(arguments);
+}
+
+int enter_watch(CLI::App& app, Words words) {
+  ReadArguments arguments;
+  add_run_selection(app, arguments);
+  app.add_flag("--json", arguments.json, "Print one JSON report a line");
+  parse(app, std::move(words));
+  return command_watch(arguments);
+}
+
+/// Only the subcommand that is called gets its options built, which keeps start-up short.
+struct Subcommand {
+  std::string_view name;
+  const char* summary;
+  int (*enter)(CLI::App&, Words);
+  int bad_usage = kBadUsage;
+};
+
+constexpr std::array<Subcommand, 5> kSubcommands = {{
+    {"run", "Run a command and record what it uses", enter_run, kBadUsageOfRun},
+    {"attach", "Record a running process, a cgroup or the whole host", enter_attach},
+    {"list", "List recorded runs, newest first", enter_list},
+    {"show", "Show one run", enter_show},
+    {"watch", "Follow a run live", enter_watch},
+}};
+
+std::string overview() {
+  std::string text = "runmeter records what a job uses.\n\nUsage: runmeter SUBCOMMAND [OPTIONS]\n\n";
+  for (const auto& subcommand : kSubcommands) text += format("  {:<9}{}\n", subcommand.name, subcommand.summary);
+  return text +
+         "\nStart with: runmeter run -- COMMAND\nEach subcommand takes --help. runmeter --version prints the "
+         "version.\n";
+}
+
+}  // namespace
+
+int run_command_line(std::vector<std::string> words) {
+  if (words.size() > 1 && words[0] == "help") words = {words[1], "--help"};
+  if (words.empty() || words[0] == "--help" || words[0] == "-h" || words[0] == "help") return print(overview());
+  if (words[0] == "--version") return print("runmeter " RUNMETER_VERSION "\n");
+  const auto* subcommand = std::ranges::find(kSubcommands, words[0], &Subcommand::name);
+  if (subcommand == kSubcommands.end()) {
+    return complain({format("there is no subcommand '{}'; see runmeter --help", words[0])}, kBadUsage);
+  }
+  CLI::App app(subcommand->summary, format("runmeter {}", subcommand->name));
+  try {
+    return subcommand->enter(app, {words.begin() + 1, words.end()});
+  } catch (const CLI::CallForHelp&) {
+    return print(app.help());
+  } catch (const CLI::ParseError& error) {
+    return complain({format("{} (see {} --help)", error.what(), app.get_name())}, subcommand->bad_usage);
+  }
+}
+
+}  // namespace runmeter

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+#include "record/options.h"
+#include "render/screen.h"
+
+namespace runmeter {
+
+inline constexpr int kFailure = 1;
+inline constexpr int kBadUsage = 2;
+
+ScreenStyle style_for(int descriptor);
+
+/// To standard output. Returns the exit status.
+int print(std::string_view text);
+/// One line on standard error.
+void notify(std::string_view message);
+/// Returns `status`.
+int complain(const Error& error, int status = kFailure);
+/// The summary, unless `quiet`, and the notices, on standard error.
+void present(const Outcome& outcome, bool quiet);
+
+}  // namespace runmeter

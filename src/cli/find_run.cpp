@@ -1,0 +1,17 @@
+#include "cli/find_run.h"
+
+#include "config/settings.h"
+
+namespace runmeter {
+
+Result<std::string> find_run(const ReadArguments& arguments, bool prefer_running) {
+  const auto home = find_home();
+  if (!home) return status_of(arguments.run) ? Result<std::string>(arguments.run) : fail(home.error());
+  const History history(*home);
+  if (prefer_running && arguments.run.empty() && !arguments.filter.project) {
+    if (auto running = history.find_latest_running()) return *running;
+  }
+  return history.find(arguments.run, arguments.filter.project);
+}
+
+}  // namespace runmeter

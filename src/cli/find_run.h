@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "cli/commands.h"
+
+namespace runmeter {
+
+/// The path of the recording that RUN names. Without RUN and with `prefer_running`, a running one comes first.
+Result<std::string> find_run(const ReadArguments& arguments, bool prefer_running);
+
+}  // namespace runmeter

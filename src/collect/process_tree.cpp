@@ -1,0 +1,163 @@
+#include "collect/process_tree.h"
+
+#include <algorithm>
+
+#include "base/units.h"
+
+namespace runmeter {
+namespace {
+
+constexpr int kMostSweeps = 4;
+
+// The CPU clock of every process is read at every look. Its files cost fifty times as much, so in a crowd of processes
+// that barely ran, and so can barely have changed, they are read in turns.
+constexpr int kPromptReads = 16;
+constexpr int64_t kBarelyRanUs = 2 * kMillisecond;
+constexpr int64_t kLooksPerTurn = 16;
+/// A sleeping process changes only when the kernel takes pages from it.
+constexpr int64_t kLooksPerSleepingTurn = 128;
+
+}  // namespace
+
+ProcessTree::ProcessTree(System system, TreeScope scope)
+    : system_(std::move(system)),
+      scope_(std::move(scope)),
+      watch_(system_, scope_.reaper != nullptr ? scope_.ancestor : std::nullopt) {}
+
+void ProcessTree::look(bool thorough) {
+  departed_.clear();
+  reaped_.clear();
+  for (const auto& member : members_) member->newborn = member->refreshed = false;
+  discover();
+
+  // Parents are read before their children, so a child that is waited for in between is missed, never counted twice.
+  // Sweeping until nobody vanishes gives a sum with nothing missed either.
+  bool consistent = false;
+  for (int sweeps = 0; sweeps < kMostSweeps && !consistent; ++sweeps) consistent = sweep(thorough);
+  if (consistent) settle_departures();
+
+  Totals living;
+  for (const auto& member : members_) living += member->process->totals();
+  if (looks_++ == 0 && scope_.reaper == nullptr) settled_ = Totals{} - living;
+  totals_ = totals_.at_least(living + settled_);
+}
+
+void ProcessTree::discover() {
+  auto pids = scope_.list ? scope_.list() : watch_.find_new();
+  if (scope_.list) {
+    std::ranges::sort(pids);
+    for (const auto& member : members_) member->gone = !std::ranges::binary_search(pids, member->process->pid());
+  }
+  // Once ids have wrapped around, a child may come before its parent.
+  std::unordered_multimap<pid_t, std::unique_ptr<Process>> strangers;
+  std::vector<std::unique_ptr<Process>> joining;
+  for (const pid_t pid : pids) {
+    if (const auto known = by_pid_.find(pid); known != by_pid_.end()) {
+      known->second->due |= !scope_.list;
+      continue;
+    }
+    auto process = Process::open(system_.root, pid);
+    if (!process) continue;
+    if (!belongs(*process)) {
+      if (process->stat().parent > pid) strangers.emplace(process->stat().parent, std::move(process));
+      continue;
+    }
+    for (joining.push_back(std::move(process)); !joining.empty();) {
+      const pid_t adopted = joining.back()->pid();
+      adopt(std::move(joining.back()));
+      joining.pop_back();
+      while (auto child = strangers.extract(adopted)) joining.push_back(std::move(child.mapped()));
+    }
+  }
+}
+
+bool ProcessTree::belongs(const Process& process) const {
+  if (!scope_.ancestor) return true;
+  const auto& stat = process.stat();
+  if (by_pid_.contains(stat.parent)) return true;
+  if (scope_.reaper == nullptr) return looks_ == 0 && process.pid() == scope_.ancestor;
+  // Our own helpers end without a signal.
+  return stat.parent == scope_.own_pid && stat.signals_exit && !scope_.reaper->is_stranger(process.pid());
+}
+
+void ProcessTree::adopt(std::unique_ptr<Process> process) {
+  auto& member = *members_.emplace_back(std::make_unique<Member>());
+  if (const auto parent = by_pid_.find(process->stat().parent); parent != by_pid_.end()) {
+    member.parent = parent->second;
+    member.parent->due = true;
+  }
+  by_pid_[process->pid()] = &member;
+  member.process = std::move(process);
+}
+
+bool ProcessTree::sweep(bool thorough) {
+  if (scope_.reaper != nullptr) {
+    for (auto& child : scope_.reaper->take()) {
+      settled_ += child.totals;
+      inherited_ += child.totals;
+      reaped_.push_back(std::move(child));
+    }
+  }
+  bool all_present = true;
+  int prompt_reads = kPromptReads;
+  for (const auto& member : members_) {
+    member->gone = member->gone || !visit(*member, thorough, prompt_reads);
+    all_present = all_present && !member->gone;
+  }
+  if (!all_present) remove_gone();
+  return all_present;
+}
+
+bool ProcessTree::visit(Member& member, bool thorough, int& prompt_reads) {
+  auto& process = *member.process;
+  const auto cpu_us = system_.clock->process_cpu_us(process.pid());
+  if (!cpu_us) return false;
+  const int64_t unread_us = process.unread_cpu_us() + *cpu_us - process.cpu_us();
+  const int64_t turn = looks_ + process.pid();
+  const bool sleepers_turn = turn % kLooksPerSleepingTurn == 0 && !member.refreshed;
+
+  bool read = member.due || sleepers_turn || *cpu_us < process.cpu_us() || process.stat().exited();
+  if (!read && unread_us > 0 && !member.refreshed) {
+    const bool waits_for_children = process.stat().children_faults() > 0;
+    read =
+        thorough || waits_for_children || unread_us >= kBarelyRanUs || turn % kLooksPerTurn == 0 || prompt_reads-- > 0;
+  }
+  if (!read) {
+    process.advance_cpu(*cpu_us);
+    return true;
+  }
+  const auto children_before = process.children_totals();
+  if (!process.refresh(*cpu_us, member.newborn || member.due)) return false;
+  member.due = false;
+  member.refreshed = true;
+  const auto gained = process.children_totals() - children_before;
+  if (gained.faults() > 0) inherited_ += gained;
+  leaked_ = leaked_ || process.stat().ignores_children;
+  return true;
+}
+
+void ProcessTree::remove_gone() {
+  for (const auto& member : members_) {
+    while (member->parent != nullptr && member->parent->gone) member->parent = member->parent->parent;
+    if (!member->gone) continue;
+    // Any ancestor may be a subreaper, and so the heir.
+    for (auto* heir = member->parent; heir != nullptr && !heir->due; heir = heir->parent) heir->due = true;
+    owed_ += member->process->totals();
+    by_pid_.erase(member->process->pid());
+  }
+  for (auto& member : members_) {
+    if (member->gone) departed_.push_back(std::move(member));
+  }
+  std::erase(members_, nullptr);
+}
+
+void ProcessTree::settle_departures() {
+  // Fault counts are exact where CPU times are rounded, so they tell whether everything arrived.
+  if (inherited_.faults() < owed_.faults()) {
+    settled_ += (owed_ - inherited_).at_least({});
+    leaked_ = true;
+  }
+  owed_ = inherited_ = {};
+}
+
+}  // namespace runmeter

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "collect/member.h"
+#include "collect/pid_watch.h"
+#include "collect/reaper.h"
+
+namespace runmeter {
+
+/// Which processes are the job's. With nothing set, all of them.
+struct TreeScope {
+  std::optional<pid_t> ancestor;  // this process and its descendants
+  Reaper* reaper = nullptr;       // set if we started the ancestor, and so adopt its orphans
+  pid_t own_pid = 0;
+  std::function<std::vector<pid_t>()> list;  // or else the processes that this names
+};
+
+/// Follows the job's processes and keeps its totals, which never fall and never count anything twice.
+///
+/// A process's totals move into its parent's when it is waited for. So the job's total is the sum over the living, plus
+/// the children that we waited for ourselves, plus the last reading of those whose totals reached nobody that we
+/// follow.
+class ProcessTree {
+ public:
+  ProcessTree(System system, TreeScope scope);
+
+  /// A thorough look reads every process that has run, however little.
+  void look(bool thorough);
+
+  [[nodiscard]] const Members& members() const { return members_; }
+  /// Those that the latest look found gone, as last read.
+  [[nodiscard]] const Members& departed() const { return departed_; }
+  /// Those that we waited for since the look before.
+  [[nodiscard]] const std::vector<Reaped>& reaped() const { return reaped_; }
+  [[nodiscard]] const Totals& totals() const { return totals_; }
+  /// Some process ended without its totals reaching us, or would let its children do so.
+  [[nodiscard]] bool leaked() const { return leaked_; }
+
+ private:
+  void discover();
+  [[nodiscard]] bool belongs(const Process& process) const;
+  void adopt(std::unique_ptr<Process> process);
+  bool sweep(bool thorough);
+  bool visit(Member& member, bool thorough, int& prompt_reads);
+  void remove_gone();
+  void settle_departures();
+
+  System system_;
+  TreeScope scope_;
+  PidWatch watch_;
+  Members members_;
+  Members departed_;
+  std::unordered_map<pid_t, Member*> by_pid_;
+  std::vector<Reaped> reaped_;
+  int64_t looks_ = 0;
+  bool leaked_ = false;
+
+  Totals settled_;    // waited for by us, or lost, less what was used before we attached
+  Totals owed_;       // last readings of the departed, which should turn up in their heirs
+  Totals inherited_;  // what did turn up
+  Totals totals_;
+};
+
+}  // namespace runmeter

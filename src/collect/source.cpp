@@ -1,0 +1,59 @@
+#include "collect/source.h"
+
+#include <algorithm>
+
+#include "base/format.h"
+
+namespace runmeter {
+
+void Readings::begin(int64_t number, int64_t time_us) {
+  sample_.number = number;
+  sample_.time_us = time_us;
+  std::ranges::fill(sample_.values, std::nullopt);
+}
+
+void Readings::set(Metric metric, std::optional<int64_t> value) {
+  if (!value) return;
+  auto& column = columns_[static_cast<size_t>(metric)];
+  if (!column) {
+    column = run_.series.size();
+    run_.series.push_back(describe(metric));
+    sample_.values.emplace_back();
+  }
+  sample_.values[*column] = value;
+}
+
+void Readings::set_from(const PolledFile& file, Metric metric, std::optional<int64_t> value) {
+  if (!value) unavailable({metric}, format("{} does not hold it", file.path()));
+  set(metric, value);
+}
+
+std::optional<int64_t> Readings::get(Metric metric) const {
+  const auto& column = columns_[static_cast<size_t>(metric)];
+  return column ? sample_.values[*column] : std::nullopt;
+}
+
+void Readings::unavailable(std::initializer_list<Metric> metrics, std::string_view reason) {
+  add_caveats(Caveat::Type::unavailable, metrics, reason);
+}
+
+void Readings::lower_bound(std::initializer_list<Metric> metrics, std::string_view reason) {
+  add_caveats(Caveat::Type::lower_bound, metrics, reason);
+}
+
+void Readings::add_caveats(Caveat::Type type, std::initializer_list<Metric> metrics, std::string_view reason) {
+  for (const auto metric : metrics) {
+    const auto key = info(metric).key;
+    const auto same = [&](const Caveat& caveat) { return caveat.type == type && caveat.key == key; };
+    if (std::ranges::any_of(run_.caveats, same)) continue;
+    run_.caveats.push_back({.type = type, .key = std::string(key), .reason = std::string(reason)});
+  }
+}
+
+void Readings::event(Event::Type type, int64_t value) {
+  if (run_.events.size() < Run::kMaxEvents) {
+    run_.events.push_back({.type = type, .time_us = sample_.time_us, .value = value});
+  }
+}
+
+}  // namespace runmeter

@@ -1,0 +1,92 @@
+#include "collect/sources.h"
+
+#include <unistd.h>
+
+#include "base/format.h"
+#include "base/scan.h"
+#include "collect/cgroup_limits.h"
+#include "collect/cgroup_usage.h"
+#include "collect/hardware.h"
+#include "collect/host_source.h"
+#include "collect/traffic_source.h"
+
+namespace runmeter {
+namespace {
+
+/// A command starts with our own cgroup and affinity, and may have ended by the time that we ask.
+std::string proc_folder(const Subject& subject) {
+  return subject.target == Target::process ? format("/proc/{}", subject.pid) : "/proc/self";
+}
+
+Result<Cgroup> find_cgroup(const Root& root, const std::vector<Mount>& mounts, const Subject& subject) {
+  if (subject.target == Target::cgroup) return Cgroup::named(root, mounts, subject.cgroup);
+  if (subject.target == Target::host) return Cgroup::named(root, mounts, "/").value_or(Cgroup());
+  return Cgroup::of_process(mounts, root.read_word(proc_folder(subject) + "/cgroup"));
+}
+
+std::optional<int64_t> count_allowed_cpus(const Root& root, const Cgroup& cgroup, const Subject& subject) {
+  if (subject.target == Target::cgroup || subject.target == Target::host) return count_cpuset(root, cgroup);
+  const auto status = root.read_word(proc_folder(subject) + "/status");
+  return count_cpu_list(find_value(status, "Cpus_allowed_list").value_or(""));
+}
+
+}  // namespace
+
+Result<Sources> Sources::open(const System& system, const Subject& subject, int64_t own_cpu_before_us) {
+  const auto& root = system.root;
+  if (subject.target == Target::process &&
+      (!system.clock->process_cpu_us(subject.pid) || !Process::open(root, subject.pid))) {
+    return fail(format("there is no process {}", subject.pid));
+  }
+  const auto mounts = parse_mountinfo(root.read("/proc/self/mountinfo").value_or(""));
+  const auto cgroup = find_cgroup(root, mounts, subject);
+  if (!cgroup) return fail(cgroup.error());
+
+  Sources sources;
+  TreeScope scope{.reaper = subject.reaper, .own_pid = getpid()};
+  TreeDuties duties;
+  if (subject.target == Target::cgroup) {
+    const auto& usage = sources.add(std::make_unique<CgroupUsage>(root, *cgroup));
+    duties = {.cpu = !usage.counts_cpu(), .memory = !usage.counts_memory(), .disk = !usage.counts_disk()};
+    scope.list = [root, listed = *cgroup] { return listed.list_processes(root); };
+  } else if (subject.target == Target::host) {
+    duties = {.cpu = false, .memory = false, .disk = false};
+  } else {
+    scope.ancestor = subject.pid;
+  }
+  const auto& limits = sources.add(std::make_unique<CgroupLimits>(root, *cgroup));
+  sources.tree_ = &sources.add(std::make_unique<TreeSource>(system, std::move(scope), duties));
+  sources.add(make_host_source(system));
+  sources.add(make_disk_source(system));
+  sources.add(make_network_source(system));
+  if (subject.target == Target::host) sources.add(make_host_as_job_source());
+  const auto workdir = subject.target == Target::process ? root.link_target(proc_folder(subject) + "/cwd") : "";
+  sources.space_ =
+      &sources.add(std::make_unique<SpaceSource>(mounts, workdir.empty() ? working_directory() : workdir, query_space));
+  sources.add(make_recorder_source(system, own_cpu_before_us));
+
+  sources.machine_ = {.hardware = read_hardware(root), .limits = limits.limits()};
+  sources.machine_.limits.allowed_cpus = count_allowed_cpus(root, *cgroup, subject);
+  return sources;
+}
+
+void Sources::sample(Readings& readings, Moment moment) {
+  for (const auto& source : sources_) source->sample(readings, moment);
+}
+
+Machine Sources::machine() const {
+  auto machine = machine_;
+  machine.hardware.storage_bytes = space_->storage_bytes();
+  return machine;
+}
+
+std::vector<pid_t> list_own_children(const Root& root) {
+  auto pids = list_all_processes(root);
+  std::erase_if(pids, [&](pid_t pid) {
+    const auto process = Process::open(root, pid);
+    return !process || process->stat().parent != getpid();
+  });
+  return pids;
+}
+
+}  // namespace runmeter

@@ -1,0 +1,177 @@
+#include "collect/tree_source.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace runmeter {
+namespace {
+
+using enum Metric;
+
+void raise_to(std::optional<int64_t>& highest, int64_t value) { highest = std::max(highest.value_or(value), value); }
+
+std::string_view program_name(const ProcessStat& stat) {
+  return stat.kernel_thread ? std::string_view("(kernel threads)") : stat.name;
+}
+
+const Member* find_last_seen(const ProcessTree& tree, const Reaped& child) {
+  for (const auto& member : tree.departed()) {
+    if (member->process->pid() == child.pid) return member.get();
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+TreeSource::TreeSource(const System& system, TreeScope scope, TreeDuties duties)
+    : ancestor_(scope.ancestor),
+      started_by_us_(scope.reaper != nullptr),
+      duties_(duties),
+      tree_(system, std::move(scope)) {
+  if (duties.memory) memory_.emplace(system, started_by_us_);
+}
+
+void TreeSource::look(int64_t time_us) { look(time_us, false); }
+
+void TreeSource::look(int64_t time_us, bool last) {
+  tree_.look(last);
+  const auto& members = tree_.members();
+  in_flux_ = !tree_.departed().empty() || std::ranges::any_of(members, &Member::newborn);
+  count_tasks();
+  if (memory_) {
+    const auto use = memory_->update(tree_);
+    if (latest_) in_flux_ = in_flux_ || std::abs(use.used - latest_->used) > std::max(use.used / 20, kMiB);
+    if (use.peak > 0) raise_to(window_.peak, use.peak);
+    // The last look finds the job gone, which says nothing of the time before it.
+    if (!last && use.used > 0) latest_ = use;
+    if (latest_) {
+      window_.used_area += static_cast<double>(latest_->used) * static_cast<double>(time_us - last_look_us_);
+      window_.covered_us += time_us - last_look_us_;
+    }
+  }
+  credit_members();
+  for (const auto& child : tree_.reaped()) credit_reaped(child);
+  last_look_us_ = time_us;
+  looked_ = true;
+}
+
+void TreeSource::count_tasks() {
+  int64_t live = 0;
+  int64_t all_threads = 0;
+  for (const auto& member : tree_.members()) {
+    const auto& stat = member->process->stat();
+    only_one_process_ = only_one_process_ && member->process->pid() == ancestor_ && stat.children_faults() == 0;
+    if (stat.exited()) continue;
+    ++live;
+    all_threads += stat.threads;
+  }
+  if (live == 0 && tree_.reaped().empty() && tree_.departed().empty()) return;
+  raise_to(window_.processes, std::max<int64_t>(live, 1));
+  raise_to(window_.threads, std::max<int64_t>(all_threads, 1));
+}
+
+void TreeSource::credit_members() {
+  for (const auto* members : {&tree_.members(), &tree_.departed()}) {
+    for (const auto& member : *members) {
+      const auto& process = *member->process;
+      if (!looked_ && !started_by_us_) member->credited_cpu_us = process.cpu_us();
+      if (!member->refreshed && process.cpu_us() == member->credited_cpu_us) continue;
+      const auto name = program_name(process.stat());
+      const int64_t peak = memory_ ? member->peak_bytes : process.footprint().needed();
+      programs_.credit(name, process.cpu_us() - member->credited_cpu_us, peak > 0 ? std::optional(peak) : std::nullopt,
+                       name != member->credited_name);
+      member->credited_cpu_us = process.cpu_us();
+      if (name != member->credited_name) member->credited_name = name;
+    }
+  }
+}
+
+void TreeSource::credit_reaped(const Reaped& child) {
+  const auto* last_seen = find_last_seen(tree_, child);
+  const auto peak = memory_ ? memory_->unseen_peak(child, last_seen) : std::nullopt;
+  if (peak) raise_to(window_.peak, *peak);
+  const bool childless = child.stat && child.stat->children_faults() == 0;
+  only_one_process_ = only_one_process_ && child.pid == ancestor_ && childless;
+  if (!child.stat || !child.own_cpu_us) return;
+  const int64_t credited_us = last_seen != nullptr ? last_seen->credited_cpu_us : 0;
+  programs_.credit(child.stat->name, std::max<int64_t>(0, *child.own_cpu_us - credited_us),
+                   childless ? peak : std::nullopt,
+                   last_seen == nullptr || last_seen->credited_name != child.stat->name);
+}
+
+bool TreeSource::ended() const {
+  return looked_ && std::ranges::none_of(tree_.members(), [&](const auto& member) {
+           return !member->process->stat().exited() && (!ancestor_ || member->process->pid() == ancestor_);
+         });
+}
+
+void TreeSource::sample(Readings& readings, Moment moment) {
+  // A command that was started a moment ago has used nothing yet.
+  if (moment != Moment::first || !started_by_us_) look(readings.sample().time_us, moment == Moment::last);
+  report_totals(readings, moment);
+  if (memory_) report_memory(readings, moment);
+  readings.set(processes, window_.processes);
+  readings.set(threads, window_.threads);
+  if (!only_one_process_)
+    readings.lower_bound({processes}, "processes that came and went between looks are not counted");
+  readings.set_programs(programs_.programs());
+  window_ = {};
+}
+
+void TreeSource::report_totals(Readings& readings, Moment moment) const {
+  const auto& totals = tree_.totals();
+  const auto report = [&](Metric metric, int64_t value) {
+    readings.set(metric, value);
+    if (!started_by_us_) {
+      readings.lower_bound({metric}, "an attached job's orphans and its last moment can go unseen");
+    } else if (tree_.leaked()) {
+      readings.lower_bound({metric}, "a process of the job ignores SIGCHLD, so the kernel drops its children's totals");
+    }
+  };
+  if (duties_.cpu) {
+    report(cpu_total, totals.cpu_us);
+    report(cpu_system, totals.system_us);
+  }
+  if (duties_.memory) {
+    report(minor_faults, totals.minor_faults);
+    report(major_faults, totals.major_faults);
+  }
+  if (!duties_.disk) return;
+
+  // What we cannot read of a process still reaches us when it is waited for.
+  const auto& members = tree_.members();
+  const auto unreadable = [](const auto& member) { return member->process->io_error().has_value(); };
+  if (const auto first = std::ranges::find_if(members, unreadable); first != members.end()) {
+    const auto error = (*first)->process->io_error().value_or(Error{});
+    if (!started_by_us_ && std::ranges::all_of(members, unreadable)) {
+      readings.unavailable({disk_read, disk_write}, error.message);
+      return;
+    }
+    if (moment == Moment::last) readings.lower_bound({disk_read, disk_write}, error.message);
+  }
+  if (members.empty() && !started_by_us_ && totals.read_bytes == 0 && totals.write_bytes == 0) return;
+  report(disk_read, totals.read_bytes);
+  report(disk_write, totals.write_bytes);
+}
+
+void TreeSource::report_memory(Readings& readings, Moment moment) const {
+  if (latest_) {
+    const auto covered = static_cast<double>(window_.covered_us);
+    const auto used = covered > 0 ? static_cast<int64_t>(window_.used_area / covered) : latest_->used;
+    const int64_t whole_kib = used - (used % kKiB);  // These pack smaller.
+    readings.set(memory_used, whole_kib);
+    readings.set(memory_peak, std::max(whole_kib, window_.peak.value_or(0)));
+    readings.set(memory_cache, latest_->cache);
+    readings.set(memory_swap, latest_->swap);
+  } else {
+    readings.set(memory_peak, window_.peak);
+    if (moment == Moment::last) {
+      readings.unavailable({memory_used, memory_cache, memory_swap}, "the job ended before its memory could be read");
+    }
+  }
+  if (!only_one_process_ || !started_by_us_) {
+    readings.lower_bound({memory_peak}, "processes may have peaked together between samples");
+  }
+}
+
+}  // namespace runmeter

@@ -1,0 +1,174 @@
+#pragma once
+
+// The field numbers of stored messages. A number is never changed or reused.
+
+#include <vector>
+
+#include "format/message.h"
+#include "model/run.h"
+
+namespace runmeter {
+
+struct SeriesRecord {
+  int64_t index = 0;
+  Series series;
+};
+
+struct ProgramsRecord {
+  bool whole_table = false;  // otherwise only the entries that changed
+  std::vector<Program> programs;
+};
+
+template <>
+struct Schema<Label> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.key);
+    field(2, message.value);
+  }
+};
+
+template <>
+struct Schema<Request> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.cpus);
+    field(2, message.memory_bytes);
+    field(3, message.gpus);
+  }
+};
+
+template <>
+struct Schema<Identity> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.id);
+    field(2, message.name);
+    field(3, message.project);
+    field(4, message.parent_id);
+    field(5, message.command);
+    field(6, message.labels);
+    field(7, message.target);
+    field(8, message.started_unix_us);
+    field(9, message.interval_us);
+    field(10, message.request);
+  }
+};
+
+template <>
+struct Schema<Hardware> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.hostname);
+    field(2, message.os);
+    field(3, message.kernel);
+    field(4, message.architecture);
+    field(5, message.cpu_model);
+    field(6, message.vcpus);
+    field(7, message.memory_bytes);
+    field(8, message.storage_bytes);
+  }
+};
+
+template <>
+struct Schema<Limits> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.quota_cores);
+    field(2, message.allowed_cpus);
+    field(3, message.memory_bytes);
+  }
+};
+
+template <>
+struct Schema<Machine> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.hardware);
+    field(2, message.limits);
+  }
+};
+
+template <>
+struct Schema<SeriesRecord> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.index);
+    field(2, message.series.key);
+    field(3, message.series.device);
+    field(4, message.series.unit);
+    field(5, message.series.kind);
+    field(6, message.series.scope);
+    field(7, message.series.aggregate);
+  }
+};
+
+template <>
+struct Schema<Program> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.name);
+    field(2, message.cpu_us);
+    field(3, message.peak_bytes);
+    field(4, message.processes);
+  }
+};
+
+template <>
+struct Schema<ProgramsRecord> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.whole_table);
+    field(2, message.programs);
+  }
+};
+
+template <>
+struct Schema<Caveat> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.type);
+    field(2, message.key);
+    field(3, message.reason);
+  }
+};
+
+template <>
+struct Schema<Event> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.type);
+    field(2, message.time_us);
+    field(3, message.value);
+  }
+};
+
+template <>
+struct Schema<Ending> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.duration_us);
+    field(2, message.exit_code);
+    field(3, message.signal);
+  }
+};
+
+template <>
+struct Schema<Damage> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.skipped_bytes);
+    field(2, message.missing_samples);
+    field(3, message.cut_short);
+  }
+};
+
+template <>
+struct Schema<SeriesDigest> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.total);
+    field(2, message.mean);
+    field(3, message.peak);
+    field(4, message.first);
+    field(5, message.latest);
+    field(6, message.timeline);
+  }
+};
+
+template <>
+struct Schema<Digest> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.samples);
+    field(2, message.last_time_us);
+    field(3, message.series);
+  }
+};
+
+}  // namespace runmeter

@@ -1,0 +1,94 @@
+#include "model/catalogue.h"
+
+#include <algorithm>
+#include <array>
+
+namespace runmeter {
+namespace {
+
+using enum Metric;
+using enum Scope;
+using Text = std::string_view;
+
+constexpr MetricInfo counter(Metric metric, Text key, Text unit, Scope scope, Text description) {
+  return {metric, key, unit, Kind::counter, scope, Aggregate::sum, description};
+}
+constexpr MetricInfo gauge(Metric metric, Text key, Text unit, Scope scope, Text description) {
+  return {metric, key, unit, Kind::gauge, scope, Aggregate::mean, description};
+}
+constexpr MetricInfo maximum(Metric metric, Text key, Text unit, Scope scope, Text description) {
+  return {metric, key, unit, Kind::gauge, scope, Aggregate::max, description};
+}
+
+constexpr std::array kCatalogue = {
+    counter(cpu_total, "cpu.total_us", "us", job, "User and system CPU time, with exited children and orphans."),
+    counter(cpu_system, "cpu.system_us", "us", job, "The part of the CPU time spent in the kernel."),
+    gauge(memory_used, "memory.used_bytes", "bytes", job,
+          "Resident anonymous and shared memory, each page counted once, without page cache."),
+    maximum(memory_peak, "memory.peak_bytes", "bytes", job,
+            "The most memory used since the previous sample, with spikes from the kernel's high-water marks."),
+    gauge(memory_cache, "memory.cache_bytes", "bytes", job,
+          "Page cache. For a process tree, mapped file pages, counted once for each program name."),
+    gauge(memory_swap, "memory.swap_bytes", "bytes", job, "Memory moved to swap."),
+    counter(disk_read, "disk.read_bytes", "bytes", job, "Read from storage. Reads served by the page cache are free."),
+    counter(disk_write, "disk.write_bytes", "bytes", job, "Written to storage, counted on entering the page cache."),
+    counter(minor_faults, "faults.minor", "count", job, "Page faults served from memory."),
+    counter(major_faults, "faults.major", "count", job, "Page faults that waited for storage."),
+    maximum(processes, "tasks.processes", "count", job, "The most live processes seen since the previous sample."),
+    maximum(threads, "tasks.threads", "count", job, "The most live threads seen since the previous sample."),
+
+    counter(cgroup_periods, "cgroup.cpu.periods", "count", cgroup, "Periods of the CPU quota in which anything ran."),
+    counter(cgroup_throttled_periods, "cgroup.cpu.throttled_periods", "count", cgroup,
+            "Periods in which the CPU quota ran out."),
+    counter(cgroup_throttled, "cgroup.cpu.throttled_us", "us", cgroup, "Time held back by the quota, over all CPUs."),
+    gauge(cgroup_memory_charged, "cgroup.memory.charged_bytes", "bytes", cgroup,
+          "What the cgroup with the memory limit is charged, page cache included. Schedulers report this figure."),
+    counter(cgroup_oom_kills, "cgroup.oom_kills", "count", cgroup, "Processes killed for lack of memory."),
+
+    counter(host_cpu_busy, "host.cpu.busy_us", "us", host, "User, system and interrupt time on all CPUs."),
+    counter(host_cpu_iowait, "host.cpu.iowait_us", "us", host, "Idle CPU time with I/O outstanding."),
+    counter(host_cpu_steal, "host.cpu.steal_us", "us", host, "CPU time that the hypervisor gave to others."),
+    gauge(host_memory_used, "host.memory.used_bytes", "bytes", host, "Total less available memory."),
+    gauge(host_memory_cache, "host.memory.cache_bytes", "bytes", host, "Page cache and buffers, less shared memory."),
+    gauge(host_memory_swap, "host.memory.swap_bytes", "bytes", host, "Swap in use."),
+    counter(host_disk_read, "host.disk.read_bytes", "bytes", host, "Read from bottom-level block devices."),
+    counter(host_disk_write, "host.disk.write_bytes", "bytes", host, "Written to bottom-level block devices."),
+    gauge(host_space_used, "host.disk.space_used_bytes", "bytes", host,
+          "Space used on local writable filesystems, each counted once."),
+    gauge(workdir_space_used, "host.workdir.space_used_bytes", "bytes", host,
+          "Space used on the filesystem of the working directory, local or not."),
+    gauge(workdir_space_free, "host.workdir.space_free_bytes", "bytes", host,
+          "Space that an ordinary user can still fill there."),
+    counter(network_received, "host.network.received_bytes", "bytes", host,
+            "Received by the whole network namespace, on its outermost links."),
+    counter(network_sent, "host.network.sent_bytes", "bytes", host, "Sent on the same links."),
+    counter(pressure_cpu, "host.pressure.cpu_some_us", "us", host, "Time in which some task waited for a CPU."),
+    counter(pressure_memory, "host.pressure.memory_some_us", "us", host, "Time in which some task waited for memory."),
+    counter(pressure_memory_full, "host.pressure.memory_full_us", "us", host,
+            "Time in which all active tasks waited for memory."),
+    counter(pressure_io, "host.pressure.io_some_us", "us", host, "Time in which some task waited for I/O."),
+    counter(pressure_io_full, "host.pressure.io_full_us", "us", host, "Time in which all active tasks waited for I/O."),
+
+    counter(recorder_cpu, "recorder.cpu_us", "us", recorder, "CPU time that recording took."),
+    maximum(recorder_memory, "recorder.memory_bytes", "bytes", recorder, "The recorder's peak resident size so far."),
+};
+
+static_assert(std::ranges::all_of(kCatalogue, [](const MetricInfo& entry) {
+  return &kCatalogue.at(static_cast<size_t>(entry.metric)) == &entry;
+}));
+
+}  // namespace
+
+std::span<const MetricInfo> catalogue() { return kCatalogue; }
+
+Series describe(Metric metric, std::string_view device) {
+  const auto& entry = info(metric);
+  return {.key = std::string(entry.key),
+          .device = std::string(device),
+          .unit = std::string(entry.unit),
+          .kind = entry.kind,
+          .scope = entry.scope,
+          .aggregate = entry.aggregate};
+}
+
+}  // namespace runmeter

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace runmeter {
+
+// The numbers of these enumerations are stored in recordings.
+enum class Kind : uint8_t { counter = 0, gauge = 1 };
+enum class Scope : uint8_t { job = 0, cgroup = 1, host = 2, recorder = 3 };
+/// How neighbouring samples combine into one.
+enum class Aggregate : uint8_t { sum = 0, mean = 1, max = 2 };
+
+/// In the order of the table in catalogue.cpp. Recordings store the keys, so these may be reordered.
+enum class Metric : uint8_t {
+  cpu_total,
+  cpu_system,
+  memory_used,
+  memory_peak,
+  memory_cache,
+  memory_swap,
+  disk_read,
+  disk_write,
+  minor_faults,
+  major_faults,
+  processes,
+  threads,
+  cgroup_periods,
+  cgroup_throttled_periods,
+  cgroup_throttled,
+  cgroup_memory_charged,
+  cgroup_oom_kills,
+  host_cpu_busy,
+  host_cpu_iowait,
+  host_cpu_steal,
+  host_memory_used,
+  host_memory_cache,
+  host_memory_swap,
+  host_disk_read,
+  host_disk_write,
+  host_space_used,
+  workdir_space_used,
+  workdir_space_free,
+  network_received,
+  network_sent,
+  pressure_cpu,
+  pressure_memory,
+  pressure_memory_full,
+  pressure_io,
+  pressure_io_full,
+  recorder_cpu,
+  recorder_memory,
+};
+
+struct MetricInfo {
+  Metric metric;
+  std::string_view key;
+  std::string_view unit;
+  Kind kind;
+  Scope scope;
+  Aggregate aggregate;
+  std::string_view description;
+};
+
+std::span<const MetricInfo> catalogue();
+inline const MetricInfo& info(Metric metric) { return catalogue()[static_cast<size_t>(metric)]; }
+
+/// One column of a recording. It describes itself, so a reader needs no catalogue.
+struct Series {
+  std::string key;
+  std::string device;  // empty unless the metric has one series for each device
+  std::string unit;
+  Kind kind = Kind::gauge;
+  Scope scope = Scope::job;
+  Aggregate aggregate = Aggregate::mean;
+
+  bool operator==(const Series&) const = default;
+};
+
+Series describe(Metric metric, std::string_view device = {});
+
+}  // namespace runmeter

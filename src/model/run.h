@@ -1,0 +1,141 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/catalogue.h"
+#include "model/digest.h"
+#include "model/request.h"
+
+namespace runmeter {
+
+// The numbers of the enumerations in this file are stored in recordings.
+
+enum class Target : uint8_t { command = 0, process = 1, cgroup = 2, host = 3 };
+
+struct Label {
+  std::string key;
+  std::string value;
+
+  bool operator==(const Label&) const = default;
+};
+
+struct Identity {
+  std::string id;
+  std::string name;
+  std::string project;
+  std::string parent_id;             // of the recording that this one runs inside
+  std::vector<std::string> command;  // the program alone, unless arguments were asked for
+  std::vector<Label> labels;
+  Target target = Target::command;
+  int64_t started_unix_us = 0;  // only a label: nothing is derived from wall time
+  int64_t interval_us = 0;
+  Request request;
+
+  bool operator==(const Identity&) const = default;
+};
+
+struct Hardware {
+  std::string hostname;
+  std::string os;
+  std::string kernel;
+  std::string architecture;
+  std::string cpu_model;
+  std::optional<int64_t> vcpus;
+  std::optional<int64_t> memory_bytes;
+  std::optional<int64_t> storage_bytes;
+
+  bool operator==(const Hardware&) const = default;
+};
+
+/// What the kernel enforces. Empty means that it sets no limit.
+struct Limits {
+  std::optional<double> quota_cores;
+  std::optional<int64_t> allowed_cpus;
+  std::optional<int64_t> memory_bytes;
+
+  bool operator==(const Limits&) const = default;
+};
+
+struct Machine {
+  Hardware hardware;
+  Limits limits;
+
+  bool operator==(const Machine&) const = default;
+};
+
+struct Program {
+  std::string name;  // empty for the sum of those that the bounded table dropped
+  int64_t cpu_us = 0;
+  std::optional<int64_t> peak_bytes;  // of its largest process
+  int64_t processes = 0;
+
+  bool operator==(const Program&) const = default;
+};
+
+/// Why a metric is missing or inexact.
+struct Caveat {
+  enum class Type : uint8_t { unavailable = 0, lower_bound = 1 };
+
+  Type type = Type::unavailable;
+  std::string key;
+  std::string reason;
+
+  bool operator==(const Caveat&) const = default;
+};
+
+struct Event {
+  enum class Type : uint8_t {
+    suspended = 0,  // the value is how long the machine slept, in microseconds
+    oom_kill = 1,   // the value is the number of processes killed
+  };
+
+  Type type = Type::suspended;
+  int64_t time_us = 0;
+  int64_t value = 0;
+
+  bool operator==(const Event&) const = default;
+};
+
+/// Neither status is known of something that we only attached to.
+struct Ending {
+  int64_t duration_us = 0;
+  std::optional<int64_t> exit_code;
+  std::optional<int64_t> signal;
+
+  bool operator==(const Ending&) const = default;
+};
+
+/// What reading a recording found wrong with it.
+struct Damage {
+  int64_t skipped_bytes = 0;
+  int64_t missing_samples = 0;
+  bool cut_short = false;
+
+  bool operator==(const Damage&) const = default;
+};
+
+/// Everything in a recording except its samples, which are streamed.
+struct Run {
+  static constexpr size_t kMaxSeries = 4096;
+  static constexpr size_t kMaxPrograms = 256;
+  static constexpr size_t kMaxCaveats = 256;
+  static constexpr size_t kMaxEvents = 1024;
+
+  Identity identity;
+  Machine machine;
+  std::vector<Series> series;
+  std::vector<Program> programs;
+  std::vector<Caveat> caveats;
+  std::vector<Event> events;
+  std::optional<Ending> ending;
+  std::optional<Digest> digest;
+  Damage damage;
+  bool pruned = false;  // only the digest is left of the samples
+
+  bool operator==(const Run&) const = default;
+};
+
+}  // namespace runmeter

@@ -1,0 +1,91 @@
+#include "os/spawn.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <string_view>
+
+namespace runmeter {
+namespace {
+
+/// posix_spawn would do, but glibc's leaves two signals ignored in the child and cannot run a script without "#!".
+[[gnu::noinline]] Result<pid_t> fork_and_exec(char* const* arguments, char* const* environment,
+                                              const InheritedSignals& signals) {
+  volatile int exec_error = 0;
+  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork): only system calls follow.
+  const pid_t pid = vfork();
+  if (pid == 0) {
+    if (signals.ignoring_children) std::signal(SIGCHLD, SIG_IGN);
+    sigprocmask(SIG_SETMASK, &signals.mask, nullptr);
+    execvpe(*arguments, arguments, environment);
+    exec_error = errno;
+    _exit(127);
+  }
+  // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  if (pid < 0) return fail_with_code(errno, *arguments);
+  if (exec_error == 0) return pid;
+  waitpid(pid, nullptr, 0);
+  return fail_with_code(exec_error, *arguments);
+}
+
+}  // namespace
+
+InheritedSignals block_all_signals() {
+  InheritedSignals inherited;
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_SETMASK, &all, &inherited.mask);
+  inherited.ignoring_children = std::signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+  return inherited;
+}
+
+Result<pid_t> spawn(const std::vector<std::string>& command, const InheritedSignals& signals,
+                    const std::string& variable, const std::string& value) {
+  auto words = command;
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (auto& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+
+  const auto prefix = variable + "=";
+  auto setting = prefix + value;
+  std::vector<char*> environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!std::string_view(*entry).starts_with(prefix)) environment.push_back(*entry);
+  }
+  environment.push_back(setting.data());
+  environment.push_back(nullptr);
+  return fork_and_exec(arguments.data(), environment.data(), signals);
+}
+
+void release_inherited_descriptors() {
+  closefrom(STDERR_FILENO + 1);
+  close(STDIN_FILENO);
+  close(STDOUT_FILENO);
+  // The three standard numbers must stay taken, or a recording could become standard error.
+  int spare = open("/dev/null", O_RDWR);
+  while (spare >= 0 && spare <= STDERR_FILENO) spare = dup(spare);
+  close(spare);
+}
+
+void suffer_signal(int signal) {
+  std::signal(signal, SIG_DFL);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  raise(signal);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+  pthread_sigmask(SIG_BLOCK, &only, nullptr);
+}
+
+void exit_like(int wait_status) {
+  if (!WIFSIGNALED(wait_status)) _exit(WEXITSTATUS(wait_status));
+  prctl(PR_SET_DUMPABLE, 0);  // Our core must not replace the command's.
+  suffer_signal(WTERMSIG(wait_status));
+  _exit(128 + WTERMSIG(wait_status));  // PID 1 cannot be ended by its own signal.
+}
+
+}  // namespace runmeter

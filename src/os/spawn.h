@@ -1,0 +1,35 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+
+namespace runmeter {
+
+/// The signal state that we were started with, which the command must start with too.
+struct InheritedSignals {
+  sigset_t mask{};
+  bool ignoring_children = false;
+};
+
+/// Blocks every signal, for this thread and those that it starts, so that they can be waited for.
+InheritedSignals block_all_signals();
+
+/// Starts `command` as a shell would, with one variable set. A failure carries the errno of exec.
+Result<pid_t> spawn(const std::vector<std::string>& command, const InheritedSignals& signals,
+                    const std::string& variable, const std::string& value);
+
+/// Closes all that we inherited but standard error, so that a pipe closes when the command closes it.
+void release_inherited_descriptors();
+
+/// Ends this process as the command ended, given its status from wait.
+[[noreturn]] void exit_like(int wait_status);
+
+/// Has the default action of a blocked signal happen to us now.
+void suffer_signal(int signal);
+
+}  // namespace runmeter

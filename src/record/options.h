@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/report.h"
+#include "model/run.h"
+
+namespace runmeter {
+
+/// What the user asked of a recording. What is left empty comes from the settings or a default.
+struct RecordOptions {
+  std::optional<std::string> name;
+  std::optional<std::string> project;
+  std::vector<Label> labels;
+  std::optional<int64_t> interval_us;
+  Request request;
+  std::optional<std::string> output;
+  bool record_arguments = false;
+};
+
+/// How a recording went.
+struct Outcome {
+  std::optional<Report> report;
+  std::vector<std::string> notices;  // one line each, to be shown even when quiet
+};
+
+}  // namespace runmeter

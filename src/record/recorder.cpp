@@ -1,0 +1,126 @@
+#include "record/recorder.h"
+
+#include <algorithm>
+
+#include "analysis/analyse.h"
+#include "base/format.h"
+#include "config/settings.h"
+#include "os/environment.h"
+#include "record/naming.h"
+
+namespace runmeter {
+namespace {
+
+constexpr int64_t kShortestSuspension = 500 * kMillisecond;
+
+Identity identify(const Launch& launch, const Settings& settings) {
+  const auto& options = launch.options;
+  Identity identity{.id = launch.id,
+                    .name = options.name ? *options.name : default_name(launch.command),
+                    .parent_id = get_variable(kRunIdVariable).value_or(""),
+                    .command = launch.command,
+                    .labels = options.labels,
+                    .target = launch.subject.target,
+                    .started_unix_us = launch.unix_us,
+                    .request = options.request};
+  const auto& project = options.project ? options.project : settings.project;
+  identity.project = project ? *project : default_project(working_directory());
+  if (!options.record_arguments) identity.command.resize(std::min<size_t>(identity.command.size(), 1));
+  return identity;
+}
+
+/// The two clocks are read in this order so that being descheduled between them cannot look like a suspension.
+int64_t read_suspended_us(const Clock& clock) {
+  const int64_t since_boot_us = clock.since_boot_us();
+  return since_boot_us - clock.monotonic_us();
+}
+
+}  // namespace
+
+Launch Launch::now(const Clock& clock, RecordOptions options) {
+  return {.id = random_id(),
+          .monotonic_us = clock.monotonic_us(),
+          .unix_us = clock.unix_us(),
+          .own_cpu_us = clock.own_cpu_us(),
+          .options = std::move(options)};
+}
+
+Result<std::unique_ptr<Recorder>> Recorder::start(const System& system, const Launch& launch) {
+  auto sources = Sources::open(system, launch.subject, launch.own_cpu_us);
+  if (!sources) return fail(sources.error());
+  return std::make_unique<Recorder>(system, launch, std::move(*sources));
+}
+
+Recorder::Recorder(const System& system, const Launch& launch, Sources sources)
+    : clock_(system.clock),
+      started_us_(launch.monotonic_us),
+      suspended_us_(read_suspended_us(*clock_)),
+      readings_(run_),
+      sources_(std::move(sources)) {
+  // Unreadable settings may have raised the history's limit, so then nothing is pruned.
+  const auto loaded = load_settings();
+  if (!loaded) notices_.push_back(format("ignoring the settings: {}", loaded.error().message));
+  const auto settings = loaded.value_or(Settings{});
+  cadence_ = Cadence(launch.options.interval_us ? launch.options.interval_us : settings.interval_us);
+  run_.identity = identify(launch, settings);
+  run_.identity.interval_us = cadence_.steady_interval_us();
+
+  take_sample(0, Moment::first);
+  run_.machine = sources_.machine();
+  archive_.emplace(run_.identity, launch.options.output,
+                   loaded ? std::optional(settings.history_limit_bytes) : std::nullopt);
+  archive_->add_sample(run_, readings_.sample());
+  next_sample_us_ = cadence_.next_sample(0);
+  next_look_us_ = Cadence::next_look(0, false, 0);
+}
+
+void Recorder::step() {
+  const int64_t now_us = clock_->monotonic_us() - started_us_;
+  const int64_t cpu_before_us = clock_->own_cpu_us();
+  if (now_us < next_sample_us_) {
+    sources_.tree().look(now_us);
+  } else {
+    take_sample(now_us, Moment::between);
+    archive_->add_sample(run_, readings_.sample());
+    if (block_.rows() == Block::kUsualRows) {
+      summarizer_.add(run_.series, block_);
+      archive_->add_block(run_, block_);
+      block_.clear();
+    }
+    next_sample_us_ = cadence_.next_sample(now_us);
+  }
+  const bool in_flux = sources_.tree().in_flux();
+  next_look_us_ = Cadence::next_look(now_us, in_flux, clock_->own_cpu_us() - cpu_before_us);
+}
+
+void Recorder::take_sample(int64_t time_us, Moment moment) {
+  readings_.begin(samples_++, time_us);
+  const int64_t slept_us = read_suspended_us(*clock_) - suspended_us_;
+  if (slept_us >= kShortestSuspension) {
+    readings_.event(Event::Type::suspended, slept_us);
+    suspended_us_ += slept_us;
+  }
+  sources_.sample(readings_, moment);
+  block_.append(readings_.sample());
+}
+
+Report Recorder::conclude(Ending ending) {
+  take_sample(std::max(ending.duration_us, readings_.sample().time_us + 1), Moment::last);
+  summarizer_.add(run_.series, block_);
+  run_.ending = ending;
+  run_.digest = summarizer_.digest();
+  return analyse(run_, *run_.digest, false);
+}
+
+void Recorder::save() {
+  archive_->add_sample(run_, readings_.sample());
+  archive_->finish(run_, block_);
+  archive_->keep_history_within_limit(run_, *clock_);
+}
+
+std::vector<std::string> Recorder::take_notices() {
+  for (auto& notice : archive_->take_notices()) notices_.push_back(std::move(notice));
+  return std::exchange(notices_, {});
+}
+
+}  // namespace runmeter

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "analysis/summarizer.h"
+#include "collect/sources.h"
+#include "record/archive.h"
+#include "record/cadence.h"
+#include "record/options.h"
+
+namespace runmeter {
+
+inline constexpr const char* kRunIdVariable = "RUNMETER_RUN_ID";
+
+/// What is known of a run at the moment that it starts.
+struct Launch {
+  std::string id;
+  int64_t monotonic_us = 0;
+  int64_t unix_us = 0;
+  int64_t own_cpu_us = 0;
+  Subject subject;
+  std::vector<std::string> command;
+  RecordOptions options;
+
+  static Launch now(const Clock& clock, RecordOptions options);
+};
+
+/// Takes one run from its first sample to its report. It never sleeps: the caller calls `step` when it is due.
+class Recorder {
+ public:
+  /// Takes the first sample. Fails only if there is nothing to record.
+  static Result<std::unique_ptr<Recorder>> start(const System& system, const Launch& launch);
+  Recorder(const System& system, const Launch& launch, Sources sources);
+
+  /// On the monotonic clock.
+  [[nodiscard]] int64_t next_step_us() const { return started_us_ + std::min(next_sample_us_, next_look_us_); }
+  void step();
+  [[nodiscard]] bool subject_ended() { return sources_.tree().ended(); }
+
+  /// Takes the last sample and touches no disk, so that the report does not depend on one.
+  Report conclude(Ending ending);
+  /// Completes the recording and tends the history.
+  void save();
+  std::vector<std::string> take_notices();
+
+  [[nodiscard]] const Identity& identity() const { return run_.identity; }
+
+ private:
+  void take_sample(int64_t time_us, Moment moment);
+
+  const Clock* clock_;
+  int64_t started_us_;
+  int64_t suspended_us_;  // since boot
+  Run run_;
+  Readings readings_;
+  Sources sources_;
+  Cadence cadence_{std::nullopt};
+  std::optional<Archive> archive_;
+  Summarizer summarizer_;
+  Block block_;
+  int64_t samples_ = 0;
+  int64_t next_sample_us_ = 0;
+  int64_t next_look_us_ = 0;
+  std::vector<std::string> notices_;
+};
+
+}  // namespace runmeter

@@ -1,0 +1,179 @@
+#include "render/json.h"
+
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "base/units.h"
+#include "render/words.h"
+
+namespace runmeter {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json whole(std::optional<double> value) {
+  if (!value || !(std::abs(*value) < 4e18)) return {};
+  return (static_cast<int64_t>(*value * 2) + 1) / 2;
+}
+
+Json fraction(const Usage& stalled) { return stalled.mean ? Json(std::min(*stalled.mean, 1.0)) : Json(); }
+
+std::optional<double> amount(const std::optional<Limit>& limit) {
+  return limit ? std::optional(limit->amount) : std::nullopt;
+}
+
+Json source(const std::optional<Limit>& limit) { return limit ? Json(name_of(limit->source)) : Json(); }
+
+Json by_figure(const std::vector<Remark>& remarks) {
+  auto object = Json::object();
+  for (const auto& remark : remarks) object[remark.figure] = remark.reason;
+  return object;
+}
+
+void add_identity(Json& json, const Report& report) {
+  const auto& identity = report.identity;
+  json["id"] = identity.id;
+  json["name"] = identity.name;
+  json["project"] = identity.project;
+  json["state"] = name_of(report.state);
+  json["target"] = name_of(identity.target);
+  json["command"] = identity.command;
+  json["labels"] = Json::object();
+  for (const auto& label : identity.labels) json["labels"][label.key] = label.value;
+  json["parent_id"] = text_or_null(identity.parent_id);
+  json["started_at"] = identity.started_unix_us > 0 ? Json(format_utc(identity.started_unix_us)) : Json();
+  json["duration_s"] = report.duration_s;
+  json["samples"] = report.samples;
+  json["interval_s"] = to_seconds(identity.interval_us);
+  json["exit"] = {{"code", or_null(report.exit_code)},
+                  {"signal", or_null(report.signal)},
+                  {"oom_killed", or_null(report.oom_killed)}};
+  json["request"] = {{"cpus", or_null(identity.request.cpus)},
+                     {"memory_bytes", or_null(identity.request.memory_bytes)},
+                     {"gpus", or_null(identity.request.gpus)}};
+}
+
+void add_job(Json& json, const Report& report) {
+  json["cpu"] = {{"seconds", or_null(report.cpu.total)},
+                 {"user_seconds", or_null(report.user_seconds)},
+                 {"system_seconds", or_null(report.system_seconds)},
+                 {"mean_cores", or_null(report.cpu.mean)},
+                 {"peak_cores", or_null(report.cpu.peak)},
+                 {"limit_cores", or_null(amount(report.cpu_limit))},
+                 {"limit_source", source(report.cpu_limit)},
+                 {"throttled_seconds", or_null(report.throttled_seconds)},
+                 {"throttled_fraction", or_null(report.throttled_fraction)}};
+  json["memory"] = {{"mean_bytes", whole(report.memory.mean)},
+                    {"peak_bytes", whole(report.memory.peak)},
+                    {"cache_peak_bytes", whole(report.cache.peak)},
+                    {"swap_peak_bytes", whole(report.swap.peak)},
+                    {"cgroup_peak_bytes", whole(report.cgroup_charge.peak)},
+                    {"limit_bytes", whole(amount(report.memory_limit))},
+                    {"limit_source", source(report.memory_limit)},
+                    {"oom_kills", whole(report.oom_kills)}};
+  json["disk"] = {{"read_bytes", whole(report.disk_read.total)},
+                  {"write_bytes", whole(report.disk_write.total)},
+                  {"space_peak_bytes", whole(report.space.peak)},
+                  {"space_growth_bytes", whole(report.space_growth_bytes)},
+                  {"workdir_free_bytes", whole(report.workdir_free.latest)}};
+  json["network"] = {{"received_bytes", whole(report.received.total)},
+                     {"sent_bytes", whole(report.sent.total)},
+                     {"scope", "namespace"}};
+  json["faults"] = {{"minor", whole(report.minor_faults)}, {"major", whole(report.major_faults)}};
+  json["tasks"] = {{"peak_processes", whole(report.processes.peak)}, {"peak_threads", whole(report.threads.peak)}};
+}
+
+Json server(const Hardware& hardware) {
+  return {{"hostname", text_or_null(hardware.hostname)},    {"os", text_or_null(hardware.os)},
+          {"kernel", text_or_null(hardware.kernel)},        {"architecture", text_or_null(hardware.architecture)},
+          {"cpu_model", text_or_null(hardware.cpu_model)},  {"vcpus", or_null(hardware.vcpus)},
+          {"memory_bytes", or_null(hardware.memory_bytes)}, {"storage_bytes", or_null(hardware.storage_bytes)}};
+}
+
+Json host(const Report::Host& host) {
+  Json json;
+  json["cpu"] = {{"mean_cores", or_null(host.cpu.mean)},
+                 {"peak_cores", or_null(host.cpu.peak)},
+                 {"iowait_seconds", or_null(host.iowait.total)},
+                 {"steal_seconds", or_null(host.steal.total)}};
+  json["memory"] = {{"mean_bytes", whole(host.memory.mean)},
+                    {"peak_bytes", whole(host.memory.peak)},
+                    {"cache_peak_bytes", whole(host.cache.peak)},
+                    {"swap_peak_bytes", whole(host.swap.peak)}};
+  json["disk"] = {{"read_bytes", whole(host.disk_read.total)}, {"write_bytes", whole(host.disk_write.total)}};
+  json["pressure"] = {{"cpu_some_fraction", fraction(host.pressure_cpu)},
+                      {"memory_some_fraction", fraction(host.pressure_memory)},
+                      {"memory_full_fraction", fraction(host.pressure_memory_full)},
+                      {"io_some_fraction", fraction(host.pressure_io)},
+                      {"io_full_fraction", fraction(host.pressure_io_full)}};
+  return json;
+}
+
+Json programs(const std::vector<ProgramUse>& programs) {
+  auto list = Json::array();
+  for (const auto& program : programs) {
+    list.push_back({{"name", program.name},
+                    {"cpu_seconds", program.cpu_seconds},
+                    {"peak_bytes", or_null(program.peak_bytes)},
+                    {"processes", or_null(program.processes)},
+                    {"remainder", program.remainder}});
+  }
+  return list;
+}
+
+Json events(const std::vector<Event>& events) {
+  auto list = Json::array();
+  for (const auto& event : events) {
+    list.push_back(
+        {{"type", name_of(event.type)}, {"time_s", to_seconds(event.time_us)}, {"message", describe(event)}});
+  }
+  return list;
+}
+
+Json brief(const Report& report) {
+  Json json;
+  add_identity(json, report);
+  add_job(json, report);
+  json["server"] = server(report.hardware);
+  json["recording"] = {{"damaged", report.damage != Damage{}},
+                       {"cut_short", report.damage.cut_short},
+                       {"skipped_bytes", report.damage.skipped_bytes},
+                       {"missing_samples", report.damage.missing_samples},
+                       {"pruned", report.pruned}};
+  json["lower_bounds"] = by_figure(report.lower_bounds);
+  return json;
+}
+
+std::string dump(const Json& json, JsonLayout layout) {
+  return json.dump(layout == JsonLayout::indented ? 2 : -1, ' ', true, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace
+
+std::string render_json(const Report& report, JsonLayout layout) {
+  auto json = brief(report);
+  json["unavailable"] = by_figure(report.unavailable);
+  json["host"] = host(report.host);
+  json["programs"] = programs(report.programs);
+  json["events"] = events(report.events);
+  json["recorder"] = {{"cpu_seconds", or_null(report.recorder_cpu.total)},
+                      {"peak_bytes", whole(report.recorder_bytes)}};
+  return dump(json, layout);
+}
+
+std::string render_json_list(std::span<const Report> reports) {
+  Json json;
+  auto& jobs = json["jobs"] = Json::array();
+  for (const auto& report : reports) jobs.push_back(brief(report));
+  return dump(json, JsonLayout::indented);
+}
+
+}  // namespace runmeter

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/report.h"
+
+namespace runmeter {
+
+std::string render_markdown(const Report& report);
+
+}  // namespace runmeter

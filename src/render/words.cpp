@@ -1,0 +1,93 @@
+#include "render/words.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/format.h"
+#include "base/scan.h"
+#include "base/units.h"
+
+namespace runmeter {
+namespace {
+
+/// A recording from a later release may hold values that we have no name for.
+template <class Enum>
+std::string_view name_among(Enum value, std::initializer_list<std::string_view> names) {
+  const auto index = static_cast<size_t>(value);
+  return index < names.size() ? std::data(names)[index] : "unknown";
+}
+
+std::string signal_name(int64_t signal) {
+  constexpr std::array kNames = {"HUP",  "INT",  "QUIT", "ILL",  "TRAP", "ABRT", "BUS", "FPE",
+                                 "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM", "TERM"};
+  if (signal < 1 || signal > std::ssize(kNames)) return format("signal {}", signal);
+  return format("SIG{}", kNames.at(signal - 1));
+}
+
+}  // namespace
+
+std::string_view name_of(State state) { return name_among(state, {"running", "finished", "lost"}); }
+std::string_view name_of(Target target) { return name_among(target, {"command", "process", "cgroup", "host"}); }
+std::string_view name_of(Limit::Source source) { return name_among(source, {"request", "cgroup", "cpuset", "host"}); }
+std::string_view name_of(Event::Type type) { return name_among(type, {"suspended", "oom_kill"}); }
+
+std::string short_id(const Report& report) { return report.identity.id.substr(0, 8); }
+
+std::string short_outcome(const Report& report) {
+  if (report.oom_killed == true) return "out of memory";
+  if (report.signal) return signal_name(*report.signal);
+  if (report.exit_code) return format("exit {}", *report.exit_code);
+  return std::string(name_of(report.state));
+}
+
+std::string describe_outcome(const Report& report) {
+  const auto duration = format_seconds(report.duration_s);
+  if (report.state == State::running) return format("has been running for {}", duration);
+  if (report.state == State::lost) return format("was lost after {}", duration);
+  if (report.oom_killed == true) return format("was killed for lack of memory after {}", duration);
+  if (report.signal) return format("was ended by {} after {}", signal_name(*report.signal), duration);
+  if (!report.exit_code) return format("was recorded for {}", duration);
+  if (*report.exit_code != 0) return format("failed with exit code {} after {}", *report.exit_code, duration);
+  return format("finished in {}", duration);
+}
+
+std::string describe(const Event& event) {
+  switch (event.type) {
+    case Event::Type::suspended:
+      return format("the machine was suspended for {}, which is left out", format_seconds(to_seconds(event.value)));
+    case Event::Type::oom_kill:
+      return format("the kernel killed {} in the job's cgroup for lack of memory",
+                    format_count(event.value, "process", "processes"));
+  }
+  return "an event that only a newer runmeter can explain";
+}
+
+std::string describe(const Hardware& hardware) {
+  std::vector<std::string> parts = {hardware.hostname, hardware.os, hardware.cpu_model};
+  if (hardware.vcpus) parts.push_back(format_count(*hardware.vcpus, "vCPU", "vCPUs"));
+  if (hardware.memory_bytes) parts.push_back(format_bytes(static_cast<double>(*hardware.memory_bytes)) + " memory");
+  if (hardware.storage_bytes) parts.push_back(format_bytes(static_cast<double>(*hardware.storage_bytes)) + " storage");
+  std::erase(parts, "");
+  return join(parts, ", ");
+}
+
+std::optional<std::string> describe(const Damage& damage) {
+  std::vector<std::string> faults;
+  if (damage.cut_short) faults.emplace_back("cut short");
+  if (damage.skipped_bytes > 0) faults.push_back(format_count(damage.skipped_bytes, "byte", "bytes") + " unreadable");
+  if (damage.missing_samples > 0) {
+    faults.push_back(format_count(damage.missing_samples, "sample", "samples") + " missing");
+  }
+  if (faults.empty()) return std::nullopt;
+  return format("The recording is damaged ({}). This shows what is whole.", join(faults, ", "));
+}
+
+bool went_wrong(const Report& report) {
+  return report.state == State::lost || report.signal || report.exit_code.value_or(0) != 0;
+}
+
+std::string_view bound_sign(const Report& report, std::string_view figure) {
+  return std::ranges::count(report.lower_bounds, figure, &Remark::figure) > 0 ? "≥" : "";
+}
+
+}  // namespace runmeter
