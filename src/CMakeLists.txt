@@ -39,6 +39,11 @@ runmeter_module(record USES collect config history)
 runmeter_module(cli USES record render LIBRARIES CLI11::CLI11)
 set_property(SOURCE cli/command_line.cpp PROPERTY COMPILE_DEFINITIONS RUNMETER_VERSION="${PROJECT_VERSION}")
 
+# These run once, so their size costs more than their speed.
+foreach(module cli config render)
+  target_compile_options(${module} PRIVATE $<$<CONFIG:Release>:-Os>)
+endforeach()
+
 add_executable(runmeter main.cpp)
 target_link_libraries(runmeter PRIVATE cli)
 target_link_options(runmeter PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed,-z,relro,-z,now)

@@ -10,7 +10,7 @@ namespace runmeter {
 namespace {
 
 constexpr size_t kBusiestListed = 20;
-constexpr size_t kLargestListed = 5;
+constexpr ptrdiff_t kLargestListed = 5;
 /// Less than this is rounding, and not worth a row.
 constexpr double kSmallestRemainderSeconds = 0.0005;
 
@@ -24,10 +24,8 @@ std::vector<ProgramUse> rank_programs(std::vector<Program> programs, std::option
   for (const auto& program : programs) {
     const double seconds = to_seconds(program.cpu_us);
     named_seconds += seconds;
-    const auto larger =
-        std::ranges::count_if(programs, [&](const auto& p) { return p.peak_bytes > program.peak_bytes; });
-    const bool among_largest = static_cast<size_t>(larger) < kLargestListed && program.peak_bytes > 0 &&
-                               rows.size() < kBusiestListed + kLargestListed;
+    const auto as_large = [&](const Program& other) { return other.peak_bytes >= program.peak_bytes; };
+    const bool among_largest = std::ranges::count_if(programs, as_large) <= kLargestListed;
     if (!program.name.empty() && (rows.size() < kBusiestListed || among_largest)) {
       rows.push_back({.name = program.name,
                       .cpu_seconds = seconds,

@@ -43,6 +43,10 @@ void Summarizer::add(std::span<const Series> series, const Block& block) {
 void Summarizer::Tally::add_counter(Point point, int64_t previous_sample_us) {
   // After a missing reading the total is still right, but when the rise happened is not known.
   if (last.time_us != previous_sample_us) {
+    if (seen) {
+      area += rise(last.value, point.value) * kSecond;
+      covered_us += static_cast<double>(point.time_us - last.time_us);
+    }
     window.clear();
     return;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <limits>
 
 namespace runmeter {
@@ -12,14 +13,6 @@ bool is_space(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; 
 
 void skip_spaces(std::string_view& text) {
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-}
-
-template <class T>
-std::optional<T> parse_whole(std::string_view text) {
-  T value{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc{} || end != text.end()) return std::nullopt;
-  return value;
 }
 
 }  // namespace
@@ -75,13 +68,18 @@ void split_words(std::string_view text, std::span<std::string_view> words) {
 }
 
 std::optional<int64_t> parse_count(std::string_view text) {
-  const auto value = parse_whole<int64_t>(text);
-  return value >= 0 ? value : std::nullopt;
+  int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc{} && end == text.end() && value >= 0 ? std::optional(value) : std::nullopt;
 }
 
 std::optional<double> parse_number(std::string_view text) {
-  const auto value = parse_whole<double>(text);
-  return value && std::isfinite(*value) ? value : std::nullopt;
+  // from_chars would link libm, which costs the recorder a tenth of its memory. We never leave the C locale.
+  const std::string terminated(text);
+  char* end = nullptr;
+  const double value = std::strtod(terminated.c_str(), &end);
+  const bool whole = !text.empty() && end == &terminated[text.size()];
+  return whole && std::isfinite(value) ? std::optional(value) : std::nullopt;
 }
 
 std::optional<std::string_view> find_value(std::string_view text, std::string_view key) {

@@ -157,6 +157,11 @@ int enter_watch(CLI::App& app, Words words) {
   return command_watch(arguments);
 }
 
+int enter_metrics(CLI::App& app, Words words) {
+  parse(app, std::move(words));
+  return command_metrics();
+}
+
 /// Only the subcommand that is called gets its options built, which keeps start-up short.
 struct Subcommand {
   std::string_view name;
@@ -165,12 +170,13 @@ struct Subcommand {
   int bad_usage = kBadUsage;
 };
 
-constexpr std::array<Subcommand, 5> kSubcommands = {{
+constexpr std::array<Subcommand, 6> kSubcommands = {{
     {"run", "Run a command and record what it uses", enter_run, kBadUsageOfRun},
     {"attach", "Record a running process, a cgroup or the whole host", enter_attach},
     {"list", "List recorded runs, newest first", enter_list},
     {"show", "Show one run", enter_show},
     {"watch", "Follow a run live", enter_watch},
+    {"metrics", "Describe every metric", enter_metrics},
 }};
 
 std::string overview() {

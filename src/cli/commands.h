@@ -31,5 +31,6 @@ int command_attach(const RecordArguments& arguments, const Subject& subject, std
 int command_list(const ReadArguments& arguments);
 int command_show(const ReadArguments& arguments);
 int command_watch(const ReadArguments& arguments);
+int command_metrics();
 
 }  // namespace runmeter

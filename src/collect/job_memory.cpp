@@ -78,7 +78,13 @@ MemoryUse JobMemory::update(const ProcessTree& tree) {
     member->faults_before = member->process->stat().faults();
   }
   trust_marks_ = true;
+  if (use.used > 0) last_file_bytes_ = use.cache;
+  highest_peak_ = std::max(highest_peak_, use.peak);
   return use;
+}
+
+bool JobMemory::mark_is_inflated() const {
+  return highest_mark_ - last_file_bytes_ - highest_peak_ > std::max(highest_peak_ / 20, kSmallResident);
 }
 
 int64_t JobMemory::find_spike(const Member& member) {
@@ -95,7 +101,9 @@ std::optional<int64_t> JobMemory::unseen_peak(const Reaped& child, const Member*
   const bool alone = child.stat && child.stat->children_faults() == 0;
   const int64_t own_file_bytes = last_seen != nullptr ? last_seen->before.file : 0;
   const int64_t resident = child.high_water_bytes - (alone ? own_file_bytes : most_file_bytes_);
-  return without_file_pages(std::max<int64_t>(0, resident), 0, child.totals.faults());
+  const int64_t peak = without_file_pages(std::max<int64_t>(0, resident), 0, child.totals.faults());
+  highest_peak_ = std::max(highest_peak_, peak);
+  return peak;
 }
 
 /// A high-water mark includes mapped files. But each new anonymous page takes a fault of its own, where a file's pages

@@ -23,6 +23,10 @@ class JobMemory {
 
   /// Also brings each member's peak up to date.
   MemoryUse update(const ProcessTree& tree);
+  /// Another update may tell more even if no process has changed.
+  [[nodiscard]] bool in_doubt() const { return shared_.in_doubt(); }
+  /// Files that are no longer mapped have raised the mark of a job's only process, and a spike could hide below it.
+  [[nodiscard]] bool mark_is_inflated() const;
   /// The most that `child` or one of its descendants needed, if no look saw as much. `last_seen` may be null.
   std::optional<int64_t> unseen_peak(const Reaped& child, const Member* last_seen);
 
@@ -37,6 +41,8 @@ class JobMemory {
   std::optional<int64_t> huge_faults_at_start_;
   int64_t highest_mark_ = 0;
   int64_t most_file_bytes_ = 0;
+  int64_t last_file_bytes_ = 0;
+  int64_t highest_peak_ = 0;
 };
 
 }  // namespace runmeter

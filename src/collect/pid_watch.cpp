@@ -1,5 +1,7 @@
 #include "collect/pid_watch.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 
@@ -39,6 +41,8 @@ std::vector<pid_t> PidWatch::find_new() {
   for (pid_t pid = *before + 1; pid <= *last_pid_; ++pid) (exists(pid) ? found : unborn_).push_back(pid);
   return found;
 }
+
+bool proc_shows_our_processes(const Root& root) { return parse_count(root.link_target("/proc/self")) == getpid(); }
 
 std::vector<pid_t> list_all_processes(const Root& root) {
   std::vector<pid_t> pids;

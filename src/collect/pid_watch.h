@@ -28,6 +28,9 @@ class PidWatch {
   std::vector<pid_t> unborn_;
 };
 
+/// False where /proc is missing, or belongs to another PID namespace and so gives our ids to other processes.
+bool proc_shows_our_processes(const Root& root);
+
 std::vector<pid_t> list_all_processes(const Root& root);
 
 }  // namespace runmeter

@@ -9,13 +9,13 @@ namespace {
 
 constexpr int kMostSweeps = 4;
 
-// The CPU clock of every process is read at every look. Its files cost fifty times as much, so in a crowd of processes
-// that barely ran, and so can barely have changed, they are read in turns.
-constexpr int kPromptReads = 16;
+// The CPU clock of every process is read at every look. Its files cost twenty times as much, so in a crowd of processes
+// that barely ran, and so can barely have changed, they are read only now and then.
+constexpr int64_t kCrowd = 16;
 constexpr int64_t kBarelyRanUs = 2 * kMillisecond;
-constexpr int64_t kLooksPerTurn = 16;
+constexpr int64_t kLooksPerCrowdRead = 16;
 /// A sleeping process changes only when the kernel takes pages from it.
-constexpr int64_t kLooksPerSleepingTurn = 128;
+constexpr int64_t kLooksPerSleeperRead = 128;
 
 }  // namespace
 
@@ -28,6 +28,8 @@ void ProcessTree::look(bool thorough) {
   departed_.clear();
   reaped_.clear();
   for (const auto& member : members_) member->newborn = member->refreshed = false;
+  barely_ran_before_ = std::exchange(barely_ran_, 0);
+  read_any_ = false;
   discover();
 
   // Parents are read before their children, so a child that is waited for in between is missed, never counted twice.
@@ -99,33 +101,34 @@ bool ProcessTree::sweep(bool thorough) {
     }
   }
   bool all_present = true;
-  int prompt_reads = kPromptReads;
   for (const auto& member : members_) {
-    member->gone = member->gone || !visit(*member, thorough, prompt_reads);
+    member->gone = member->gone || !visit(*member, thorough);
     all_present = all_present && !member->gone;
   }
   if (!all_present) remove_gone();
   return all_present;
 }
 
-bool ProcessTree::visit(Member& member, bool thorough, int& prompt_reads) {
+bool ProcessTree::needs_reading(const Member& member, int64_t cpu_us, bool thorough) {
+  const auto& process = *member.process;
+  if (member.due || cpu_us < process.cpu_us() || process.stat().exited()) return true;
+  if (member.refreshed) return false;
+  const int64_t unread_us = process.unread_cpu_us() + cpu_us - process.cpu_us();
+  if (unread_us == 0) return looks_ % kLooksPerSleeperRead == 0;
+  const bool waits_for_children = process.stat().children_faults() > 0;
+  if (thorough || waits_for_children || unread_us >= kBarelyRanUs) return true;
+  return std::max(++barely_ran_, barely_ran_before_) <= kCrowd || looks_ % kLooksPerCrowdRead == 0;
+}
+
+bool ProcessTree::visit(Member& member, bool thorough) {
   auto& process = *member.process;
   const auto cpu_us = system_.clock->process_cpu_us(process.pid());
   if (!cpu_us) return false;
-  const int64_t unread_us = process.unread_cpu_us() + *cpu_us - process.cpu_us();
-  const int64_t turn = looks_ + process.pid();
-  const bool sleepers_turn = turn % kLooksPerSleepingTurn == 0 && !member.refreshed;
-
-  bool read = member.due || sleepers_turn || *cpu_us < process.cpu_us() || process.stat().exited();
-  if (!read && unread_us > 0 && !member.refreshed) {
-    const bool waits_for_children = process.stat().children_faults() > 0;
-    read =
-        thorough || waits_for_children || unread_us >= kBarelyRanUs || turn % kLooksPerTurn == 0 || prompt_reads-- > 0;
-  }
-  if (!read) {
+  if (!needs_reading(member, *cpu_us, thorough)) {
     process.advance_cpu(*cpu_us);
     return true;
   }
+  read_any_ = true;
   const auto children_before = process.children_totals();
   if (!process.refresh(*cpu_us, member.newborn || member.due)) return false;
   member.due = false;

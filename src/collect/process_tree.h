@@ -37,6 +37,8 @@ class ProcessTree {
   /// Those that we waited for since the look before.
   [[nodiscard]] const std::vector<Reaped>& reaped() const { return reaped_; }
   [[nodiscard]] const Totals& totals() const { return totals_; }
+  /// The latest look learned nothing but CPU time.
+  [[nodiscard]] bool unchanged() const { return !read_any_ && departed_.empty() && reaped_.empty(); }
   /// Some process ended without its totals reaching us, or would let its children do so.
   [[nodiscard]] bool leaked() const { return leaked_; }
 
@@ -45,7 +47,8 @@ class ProcessTree {
   [[nodiscard]] bool belongs(const Process& process) const;
   void adopt(std::unique_ptr<Process> process);
   bool sweep(bool thorough);
-  bool visit(Member& member, bool thorough, int& prompt_reads);
+  bool visit(Member& member, bool thorough);
+  bool needs_reading(const Member& member, int64_t cpu_us, bool thorough);
   void remove_gone();
   void settle_departures();
 
@@ -57,6 +60,9 @@ class ProcessTree {
   std::unordered_map<pid_t, Member*> by_pid_;
   std::vector<Reaped> reaped_;
   int64_t looks_ = 0;
+  int64_t barely_ran_ = 0;
+  int64_t barely_ran_before_ = 0;
+  bool read_any_ = false;
   bool leaked_ = false;
 
   Totals settled_;    // waited for by us, or lost, less what was used before we attached

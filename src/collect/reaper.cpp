@@ -7,6 +7,7 @@
 
 #include "base/format.h"
 #include "base/units.h"
+#include "collect/pid_watch.h"
 
 namespace runmeter {
 namespace {
@@ -28,9 +29,10 @@ Totals to_totals(const rusage& usage) {
 }  // namespace
 
 int Reaper::reap(pid_t pid) {
-  Reaped child{.pid = pid,
-               .stat = parse_process_stat(system_.root.poll(format("/proc/{}/stat", pid)).read().value_or("")),
-               .own_cpu_us = system_.clock->process_cpu_us(pid)};
+  Reaped child{.pid = pid, .own_cpu_us = system_.clock->process_cpu_us(pid)};
+  if (proc_shows_our_processes(system_.root)) {
+    child.stat = parse_process_stat(system_.root.poll(format("/proc/{}/stat", pid)).read().value_or(""));
+  }
   const std::scoped_lock lock(mutex_);
   int status = 0;
   rusage usage{};

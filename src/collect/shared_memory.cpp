@@ -49,6 +49,7 @@ int64_t SharedMemory::update(const Members& members, const Members& departed) {
   }
   const int64_t estimate = settle(members);
 
+  in_doubt_ = false;
   budget_.earn_until(clock_->monotonic_us());
   measure_if_needed(shmem_, members, kShmem, estimate);
   int64_t total = shmem_.pool.total();
@@ -122,6 +123,7 @@ int64_t SharedMemory::settle(const Members& members) {
 void SharedMemory::measure_if_needed(Group& group, const Members& members, int64_t family, int64_t job_bytes) {
   const int64_t tolerance = std::max(job_bytes / 50, kMiB / 2);
   if (group.pool.doubt() <= tolerance) return;
+  in_doubt_ = true;
   std::vector<Member*> sharers;
   int64_t resident = 0;
   int64_t largest_resident = 0;
@@ -132,7 +134,8 @@ void SharedMemory::measure_if_needed(Group& group, const Members& members, int64
     resident += size;
     largest_resident = std::max(largest_resident, size);
   }
-  if (!budget_.allows(resident, largest_resident, group.pool.recent_doubt() > tolerance)) return;
+  const int64_t reads = std::ssize(sharers);
+  if (!budget_.allows(reads, resident, largest_resident, group.pool.recent_doubt() > tolerance)) return;
 
   const int64_t began_us = clock_->monotonic_us();
   int64_t total = 0;
@@ -155,7 +158,7 @@ void SharedMemory::measure_if_needed(Group& group, const Members& members, int64
   if (std::ranges::all_of(sharers, [](const Member* member) { return member->process->still_has_memory(); })) {
     group.pool.set_measured(total, group.largest);
   }
-  budget_.spend(clock_->monotonic_us() - began_us, resident);
+  budget_.spend(clock_->monotonic_us() - began_us, reads, resident);
 }
 
 }  // namespace runmeter

@@ -19,6 +19,8 @@ class SharedMemory {
 
   /// Returns the job's memory after a look.
   int64_t update(const Members& members, const Members& departed);
+  /// A measurement is waiting for its budget.
+  [[nodiscard]] bool in_doubt() const { return in_doubt_; }
 
  private:
   struct Group {
@@ -37,6 +39,7 @@ class SharedMemory {
   std::map<int64_t, Group> families_;
   Group shmem_;
   int64_t last_family_ = 0;
+  bool in_doubt_ = false;
   TimeBudget budget_;
 };
 

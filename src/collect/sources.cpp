@@ -13,6 +13,17 @@
 namespace runmeter {
 namespace {
 
+constexpr std::string_view kBlind = "/proc is not mounted for this PID namespace";
+
+/// Without /proc, a command still has the totals that we wait for.
+class BlindNotice final : public Source {
+ public:
+  void sample(Readings& readings, Moment /*moment*/) override {
+    readings.unavailable({Metric::memory_used, Metric::memory_cache, Metric::memory_swap}, kBlind);
+    readings.lower_bound({Metric::memory_peak, Metric::processes, Metric::threads}, kBlind);
+  }
+};
+
 /// A command starts with our own cgroup and affinity, and may have ended by the time that we ask.
 std::string proc_folder(const Subject& subject) {
   return subject.target == Target::process ? format("/proc/{}", subject.pid) : "/proc/self";
@@ -38,6 +49,8 @@ Result<Sources> Sources::open(const System& system, const Subject& subject, int6
       (!system.clock->process_cpu_us(subject.pid) || !Process::open(root, subject.pid))) {
     return fail(format("there is no process {}", subject.pid));
   }
+  const bool blind = !proc_shows_our_processes(root);
+  if (blind && subject.target != Target::command) return fail(std::string(kBlind));
   const auto mounts = parse_mountinfo(root.read("/proc/self/mountinfo").value_or(""));
   const auto cgroup = find_cgroup(root, mounts, subject);
   if (!cgroup) return fail(cgroup.error());
@@ -53,6 +66,10 @@ Result<Sources> Sources::open(const System& system, const Subject& subject, int6
     duties = {.cpu = false, .memory = false, .disk = false};
   } else {
     scope.ancestor = subject.pid;
+  }
+  if (blind) {
+    scope.list = [] { return std::vector<pid_t>(); };
+    sources.add(std::make_unique<BlindNotice>());
   }
   const auto& limits = sources.add(std::make_unique<CgroupLimits>(root, *cgroup));
   sources.tree_ = &sources.add(std::make_unique<TreeSource>(system, std::move(scope), duties));

@@ -18,21 +18,22 @@ class TimeBudget {
   }
 
   /// While the memory is still changing, half of the first allowance is kept for when it has come to rest.
-  [[nodiscard]] bool allows(int64_t bytes, int64_t largest_bytes, bool changing) const {
+  [[nodiscard]] bool allows(int64_t reads, int64_t bytes, int64_t largest_bytes, bool changing) const {
     return predict_us(largest_bytes) <= kLongestStall &&
-           predict_us(bytes) + (changing ? kAllowance / 2 : 0) <= credit_us_;
+           (reads * kReadUs) + predict_us(bytes) + (changing ? kAllowance / 2 : 0) <= credit_us_;
   }
 
-  void spend(int64_t took_us, int64_t bytes) {
+  void spend(int64_t took_us, int64_t reads, int64_t bytes) {
     credit_us_ -= took_us;
     // Huge pages make it far cheaper. Small reads are mostly overhead and say little.
-    if (bytes >= 256 * kMiB) us_per_gib_ = took_us * kKiB / (bytes / kMiB);
+    if (bytes >= reads * 64 * kMiB) us_per_gib_ = took_us * kKiB / (bytes / kMiB);
   }
 
  private:
   static constexpr int64_t kAllowance = 300 * kMillisecond;
   static constexpr int64_t kWallTimePerCredit = 500;  // 0.2% of a core
   static constexpr int64_t kMostCredit = 3 * kSecond;
+  static constexpr int64_t kReadUs = 30;
   static constexpr int64_t kLongestStall = 500 * kMillisecond;
 
   [[nodiscard]] int64_t predict_us(int64_t bytes) const { return bytes / kMiB * us_per_gib_ / kKiB; }

@@ -35,39 +35,44 @@ void TreeSource::look(int64_t time_us) { look(time_us, false); }
 
 void TreeSource::look(int64_t time_us, bool last) {
   tree_.look(last);
-  const auto& members = tree_.members();
-  in_flux_ = !tree_.departed().empty() || std::ranges::any_of(members, &Member::newborn);
-  count_tasks();
-  if (memory_) {
-    const auto use = memory_->update(tree_);
-    if (latest_) in_flux_ = in_flux_ || std::abs(use.used - latest_->used) > std::max(use.used / 20, kMiB);
-    if (use.peak > 0) raise_to(window_.peak, use.peak);
-    // The last look finds the job gone, which says nothing of the time before it.
-    if (!last && use.used > 0) latest_ = use;
-    if (latest_) {
-      window_.used_area += static_cast<double>(latest_->used) * static_cast<double>(time_us - last_look_us_);
-      window_.covered_us += time_us - last_look_us_;
-    }
+  in_flux_ = false;
+  if (!tree_.unchanged()) {
+    in_flux_ = !tree_.departed().empty() || std::ranges::any_of(tree_.members(), &Member::newborn);
+    count_tasks();
   }
+  if (processes_ > 0 || !tree_.reaped().empty() || !tree_.departed().empty()) {
+    raise_to(window_.processes, std::max<int64_t>(processes_, 1));
+    raise_to(window_.threads, std::max<int64_t>(threads_, 1));
+  }
+  if (memory_) follow_memory(*memory_, time_us - last_look_us_, last);
   credit_members();
   for (const auto& child : tree_.reaped()) credit_reaped(child);
   last_look_us_ = time_us;
   looked_ = true;
 }
 
+void TreeSource::follow_memory(JobMemory& memory, int64_t elapsed_us, bool last) {
+  if (!tree_.unchanged() || memory.in_doubt()) {
+    const auto use = memory.update(tree_);
+    if (latest_) in_flux_ = in_flux_ || std::abs(use.used - latest_->used) > std::max(use.used / 20, kMiB);
+    if (use.peak > 0) raise_to(window_.peak, use.peak);
+    // The last look finds the job gone, which says nothing of the time before it.
+    if (!last && use.used > 0) latest_ = use;
+  }
+  if (!latest_) return;
+  window_.used_area += static_cast<double>(latest_->used) * static_cast<double>(elapsed_us);
+  window_.covered_us += elapsed_us;
+}
+
 void TreeSource::count_tasks() {
-  int64_t live = 0;
-  int64_t all_threads = 0;
+  processes_ = threads_ = 0;
   for (const auto& member : tree_.members()) {
     const auto& stat = member->process->stat();
     only_one_process_ = only_one_process_ && member->process->pid() == ancestor_ && stat.children_faults() == 0;
     if (stat.exited()) continue;
-    ++live;
-    all_threads += stat.threads;
+    ++processes_;
+    threads_ += stat.threads;
   }
-  if (live == 0 && tree_.reaped().empty() && tree_.departed().empty()) return;
-  raise_to(window_.processes, std::max<int64_t>(live, 1));
-  raise_to(window_.threads, std::max<int64_t>(all_threads, 1));
 }
 
 void TreeSource::credit_members() {
@@ -141,7 +146,8 @@ void TreeSource::report_totals(Readings& readings, Moment moment) const {
   // What we cannot read of a process still reaches us when it is waited for.
   const auto& members = tree_.members();
   const auto unreadable = [](const auto& member) { return member->process->io_error().has_value(); };
-  if (const auto first = std::ranges::find_if(members, unreadable); first != members.end()) {
+  const bool matters = !started_by_us_ || moment == Moment::last;
+  if (const auto first = matters ? std::ranges::find_if(members, unreadable) : members.end(); first != members.end()) {
     const auto error = (*first)->process->io_error().value_or(Error{});
     if (!started_by_us_ && std::ranges::all_of(members, unreadable)) {
       readings.unavailable({disk_read, disk_write}, error.message);
@@ -171,6 +177,8 @@ void TreeSource::report_memory(Readings& readings, Moment moment) const {
   }
   if (!only_one_process_ || !started_by_us_) {
     readings.lower_bound({memory_peak}, "processes may have peaked together between samples");
+  } else if (moment == Moment::last && memory_ && memory_->mark_is_inflated()) {
+    readings.lower_bound({memory_peak}, "mapped files may have hidden a spike between samples");
   }
 }
 

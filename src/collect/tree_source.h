@@ -42,6 +42,7 @@ class TreeSource final : public Source {
   };
 
   void look(int64_t time_us, bool last);
+  void follow_memory(JobMemory& memory, int64_t elapsed_us, bool last);
   void count_tasks();
   void credit_members();
   void credit_reaped(const Reaped& child);
@@ -57,6 +58,8 @@ class TreeSource final : public Source {
 
   std::optional<MemoryUse> latest_;
   Window window_;
+  int64_t processes_ = 0;
+  int64_t threads_ = 0;
   int64_t last_look_us_ = 0;
   bool looked_ = false;
   bool in_flux_ = false;

@@ -8,6 +8,7 @@
 #include <toml++/toml.h>
 
 #include "base/format.h"
+#include "base/scan.h"
 #include "model/request.h"
 #include "os/environment.h"
 #include "os/file.h"
@@ -32,7 +33,10 @@ constexpr std::array<Setting, 3> kSettings = {{
        return parse_interval(text).map([&](int64_t interval) { settings.interval_us = interval; });
      }},
     {"history_limit", "RUNMETER_HISTORY_LIMIT",
-     [](Settings& settings, std::string_view text) {
+     [](Settings& settings, std::string_view text) -> Result<> {
+       // Someone who writes 500 means MiB or runs, and would lose every series.
+       const double bare = parse_number(trim(text)).value_or(0);
+       if (bare > 0 && bare < kMiB) return fail(format("{} would be bytes; give a unit, as in 500M or 2G", text));
        return parse_bytes(text).map([&](int64_t bytes) { settings.history_limit_bytes = bytes; });
      }},
 }};

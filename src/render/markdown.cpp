@@ -38,4 +38,14 @@ std::string render_markdown(const Report& report) {
   return out;
 }
 
+std::string render_catalogue() {
+  std::string out = "| Key | Kind | Meaning |\n|---|---|---|\n";
+  for (const auto& metric : catalogue()) {
+    const auto* gauge = metric.aggregate == Aggregate::max ? "maximum" : "gauge";
+    out += format("| `{}` | {} | {} |\n", metric.key, metric.kind == Kind::counter ? "counter" : gauge,
+                  metric.description);
+  }
+  return out;
+}
+
 }  // namespace runmeter

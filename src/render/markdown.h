@@ -7,5 +7,7 @@
 namespace runmeter {
 
 std::string render_markdown(const Report& report);
+/// The metric reference.
+std::string render_catalogue();
 
 }  // namespace runmeter

@@ -26,7 +26,7 @@ ResourceRow row(std::string label, const Usage& usage, Formatter formatter, std:
 std::string against(std::optional<double> used, const std::optional<Limit>& limit, Formatter formatter) {
   if (!used || !limit) return {};
   auto text = format("{} of {}", format_percent(*used / limit->amount), formatter(limit->amount));
-  return limit->source == Limit::Source::host ? text : format("{} {}", text, name_of(limit->source));
+  return limit->source == Limit::Source::host ? text : format("{} ({})", text, name_of(limit->source));
 }
 
 std::string format_cpus(double cpus) { return format("{:g} CPU{}", cpus, cpus == 1 ? "" : "s"); }

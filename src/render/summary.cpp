@@ -15,12 +15,13 @@ namespace {
 
 constexpr size_t kEventsListed = 5;
 
-/// The programs that are not listed join the remainder, so that the shares still add up.
+/// The busiest, and the largest. The programs that are not listed join the remainder, so that the shares still add up.
 std::vector<ProgramRow> program_rows(const Report& report, size_t listed) {
   std::vector<ProgramUse> shown;
   ProgramUse others{.name = "(other programs)"};
+  const auto largest = std::ranges::max_element(report.programs, {}, &ProgramUse::peak_bytes);
   for (const auto& program : report.programs) {
-    if (!program.remainder && shown.size() < listed) {
+    if (!program.remainder && (shown.size() < listed || &program == &*largest)) {
       shown.push_back(program);
     } else if (!program.remainder || program.name == others.name) {
       others.cpu_seconds += program.cpu_seconds;

@@ -35,7 +35,8 @@ void draw_resources(Screen& screen, const std::vector<ResourceRow>& resources, b
                     {resource.peak},
                     {resource.context}});
   }
-  if (Screen::table_width(rows, kIndent) > screen.width()) blank_column(rows, kContext);
+  const bool narrow = Screen::table_width(rows, kIndent) + 2 + kNarrowestSparkline > screen.width();
+  if (narrow) blank_column(rows, kContext);
   const size_t room = screen.width() - std::min(screen.width(), Screen::table_width(rows, kIndent) + 2);
   for (size_t index = 0; index < resources.size() && room >= kNarrowestSparkline; ++index) {
     const auto& resource = resources[index];
@@ -43,6 +44,12 @@ void draw_resources(Screen& screen, const std::vector<ResourceRow>& resources, b
     rows[index + 1][kSparkline].text = sparkline(resource.timeline, resource.top, std::min(room, kWidestSparkline));
   }
   screen.table(std::move(rows), {left, left, right, right, right, left}, kIndent);
+  if (!narrow) return;
+  std::vector<std::string> contexts;
+  for (const auto& resource : resources) {
+    if (!resource.context.empty()) contexts.push_back(format("{}: {}.", resource.label, resource.context));
+  }
+  screen.paragraph(join(contexts, " "), Ink::plain, kIndent);
 }
 
 void draw_programs(Screen& screen, const std::vector<ProgramRow>& programs) {
