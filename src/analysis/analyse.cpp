@@ -15,7 +15,7 @@ using enum Metric;
 
 template <class T>
 void tighten(std::optional<Limit>& limit, const std::optional<T>& amount, Limit::Source source) {
-  if (amount > 0 && (!limit || static_cast<double>(*amount) < limit->amount)) {
+  if (amount && *amount > 0 && (!limit || static_cast<double>(*amount) < limit->amount)) {
     limit = {.amount = static_cast<double>(*amount), .source = source};
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <tuple>
 
 #include "base/units.h"
 
@@ -17,7 +18,8 @@ constexpr double kSmallestRemainderSeconds = 0.0005;
 }  // namespace
 
 std::vector<ProgramUse> rank_programs(std::vector<Program> programs, std::optional<double> total_cpu_seconds) {
-  std::ranges::stable_sort(programs, std::greater{}, &Program::cpu_us);
+  std::ranges::sort(programs, std::greater{},
+                    [](const Program& program) { return std::tie(program.cpu_us, program.name); });
   std::vector<ProgramUse> rows;
   ProgramUse others{.name = "(other programs)", .remainder = true};
   double named_seconds = 0;

@@ -38,7 +38,7 @@ Result<std::string_view> PolledFile::read() {
     (keep ? file_ : passing) = std::move(*opened);
   }
   const int descriptor = (file_ ? file_ : passing).descriptor();
-  thread_local std::string buffer;
+  static thread_local std::string buffer;
   size_t size = 0;
   for (ssize_t count = kSurelyLastRead; count >= kSurelyLastRead; size += count) {
     if (buffer.size() < size + (2 * kSurelyLastRead)) buffer.resize(2 * (size + kSurelyLastRead));

@@ -15,7 +15,7 @@ namespace {
 [[gnu::noinline]] Result<pid_t> fork_and_exec(char* const* arguments, char* const* environment,
                                               const InheritedSignals& signals) {
   volatile int exec_error = 0;
-  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork): only system calls follow.
+  // NOLINTBEGIN(*vfork,*Vfork,bugprone-unsafe-functions): only system calls follow.
   const pid_t pid = vfork();
   if (pid == 0) {
     if (signals.ignoring_children) std::signal(SIGCHLD, SIG_IGN);
@@ -24,7 +24,7 @@ namespace {
     exec_error = errno;
     _exit(127);
   }
-  // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  // NOLINTEND(*vfork,*Vfork,bugprone-unsafe-functions)
   if (pid < 0) return fail_with_code(errno, *arguments);
   if (exec_error == 0) return pid;
   waitpid(pid, nullptr, 0);

@@ -67,8 +67,8 @@ Recorder::Recorder(const System& system, const Launch& launch, Sources sources)
 
   take_sample(0, Moment::first);
   run_.machine = sources_.machine();
-  archive_.emplace(run_.identity, launch.options.output,
-                   loaded ? std::optional(settings.history_limit_bytes) : std::nullopt);
+  archive_ = std::make_unique<Archive>(run_.identity, launch.options.output,
+                                       loaded ? std::optional(settings.history_limit_bytes) : std::nullopt);
   archive_->add_sample(run_, readings_.sample());
   next_sample_us_ = cadence_.next_sample(0);
   next_look_us_ = Cadence::next_look(0, false, 0);
@@ -76,7 +76,6 @@ Recorder::Recorder(const System& system, const Launch& launch, Sources sources)
 
 void Recorder::step() {
   const int64_t now_us = clock_->monotonic_us() - started_us_;
-  const int64_t cpu_before_us = clock_->own_cpu_us();
   if (now_us < next_sample_us_) {
     sources_.tree().look(now_us);
   } else {
@@ -90,7 +89,7 @@ void Recorder::step() {
     next_sample_us_ = cadence_.next_sample(now_us);
   }
   const bool in_flux = sources_.tree().in_flux();
-  next_look_us_ = Cadence::next_look(now_us, in_flux, clock_->own_cpu_us() - cpu_before_us);
+  next_look_us_ = Cadence::next_look(now_us, in_flux, clock_->monotonic_us() - started_us_ - now_us);
 }
 
 void Recorder::take_sample(int64_t time_us, Moment moment) {

@@ -58,7 +58,7 @@ class Recorder {
   Readings readings_;
   Sources sources_;
   Cadence cadence_{std::nullopt};
-  std::optional<Archive> archive_;
+  std::unique_ptr<Archive> archive_;
   Summarizer summarizer_;
   Block block_;
   int64_t samples_ = 0;

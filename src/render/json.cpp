@@ -153,7 +153,7 @@ Json brief(const Report& report) {
 }
 
 std::string dump(const Json& json, JsonLayout layout) {
-  return json.dump(layout == JsonLayout::indented ? 2 : -1, ' ', true, Json::error_handler_t::replace) + '\n';
+  return json.dump(layout == JsonLayout::indented ? 2 : -1, ' ', true, Json::error_handler_t::replace);
 }
 
 }  // namespace
@@ -166,14 +166,15 @@ std::string render_json(const Report& report, JsonLayout layout) {
   json["events"] = events(report.events);
   json["recorder"] = {{"cpu_seconds", or_null(report.recorder_cpu.total)},
                       {"peak_bytes", whole(report.recorder_bytes)}};
-  return dump(json, layout);
+  return dump(json, layout) + '\n';
 }
 
 std::string render_json_list(std::span<const Report> reports) {
-  Json json;
-  auto& jobs = json["jobs"] = Json::array();
-  for (const auto& report : reports) jobs.push_back(brief(report));
-  return dump(json, JsonLayout::indented);
+  // A line for each, so that the tree of only one is in memory at a time.
+  std::string text = R"({"jobs": [)";
+  for (const auto& report : reports)
+    text += (&report == reports.data() ? "\n" : ",\n") + dump(brief(report), JsonLayout::one_line);
+  return text + "\n]}\n";
 }
 
 }  // namespace runmeter

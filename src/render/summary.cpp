@@ -21,13 +21,11 @@ std::vector<ProgramRow> program_rows(const Report& report, size_t listed) {
   ProgramUse others{.name = "(other programs)"};
   const auto largest = std::ranges::max_element(report.programs, {}, &ProgramUse::peak_bytes);
   for (const auto& program : report.programs) {
-    if (!program.remainder && (shown.size() < listed || &program == &*largest)) {
+    if (program.remainder ? program.name != others.name : shown.size() < listed || &program == &*largest) {
       shown.push_back(program);
-    } else if (!program.remainder || program.name == others.name) {
+    } else {
       others.cpu_seconds += program.cpu_seconds;
       others.peak_bytes = std::max(others.peak_bytes, program.peak_bytes);
-    } else {
-      shown.push_back(program);
     }
   }
   if (others.cpu_seconds > 0) shown.push_back(others);
@@ -53,7 +51,7 @@ std::vector<std::string> alerts(const Report& report) {
   if (report.events.size() > kEventsListed) {
     lines.push_back(format("{} more events are in runmeter show --json.", report.events.size() - kEventsListed));
   }
-  if (report.throttled_fraction >= 0.01) {
+  if (report.throttled_fraction && *report.throttled_fraction >= 0.01) {
     lines.push_back(format("The CPU quota ran out in {} of its periods.", format_percent(*report.throttled_fraction)));
   }
   return lines;

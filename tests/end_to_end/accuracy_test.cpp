@@ -25,11 +25,11 @@ class Accuracy : public EndToEnd, public testing::WithParamInterface<std::string
     EXPECT_NEAR(by_program, report["cpu"]["seconds"], 0.002);
   }
 
-  Json expect_peak(const Words& workload, double mib) const {
+  void expect_peak(const Words& workload, double mib) const {
     auto report = record(Words{kWorkload} + workload, flags());
     EXPECT_NEAR(report["memory"]["peak_bytes"].get<double>() / kMiB, mib, mib * 0.05);
-    return report;
   }
+  [[nodiscard]] bool peak_is_lower_bound() const { return show()["lower_bounds"].contains("memory.peak_bytes"); }
 };
 
 TEST_P(Accuracy, CpuOfHundredsOfBriefChildren) { expect_exact_cpu({"children", "200", "10"}, 2); }
@@ -50,11 +50,13 @@ TEST_P(Accuracy, PeakOfWorkersThatCopyOnWrite) { expect_peak({"copying-workers",
 TEST_P(Accuracy, PeakOfWorkersWithBothKinds) { expect_peak({"mixed-workers", "200", "4", "1200"}, 600); }
 
 TEST_P(Accuracy, PeakOfWorkersWithPrivatePages) {
-  EXPECT_TRUE(expect_peak({"private-workers", "100", "4", "1200"}, 400)["lower_bounds"].contains("memory.peak_bytes"));
+  expect_peak({"private-workers", "100", "4", "1200"}, 400);
+  EXPECT_TRUE(peak_is_lower_bound());
 }
 
 TEST_P(Accuracy, PeakOfASpikeBetweenSamplesOrJustBeforeExit) {
-  EXPECT_FALSE(expect_peak({"spike", "200", "110", "300"}, 200)["lower_bounds"].contains("memory.peak_bytes"));
+  expect_peak({"spike", "200", "110", "300"}, 200);
+  EXPECT_FALSE(peak_is_lower_bound());
   expect_peak({"spike", "200", "110", "0"}, 200);
 }
 

@@ -142,7 +142,7 @@ TEST_F(Commands, ConcurrentRunsAreAllKept) {
 }
 
 TEST_F(Commands, WatchFollowsTheRunningJobToItsEnd) {
-  Child job(wrapped(shell("read line"), {"--name", "live"}), options());
+  const Child job(wrapped(shell("read line"), {"--name", "live"}), options());
   ASSERT_TRUE(eventually([&] { return show()["state"] == "running"; }));
   ASSERT_EQ(wrap({"true"}).code, 0);
   Child lines({kRunmeter, "watch", "--json"}, options());

@@ -91,9 +91,9 @@ TEST(Summarizer, BlockSizeChangesNothingAndTheMeanMatchesTheTotal) {
 }
 
 TEST(Analyse, TheTightestLimitWins) {
-  runmeter::Run run{.identity = {.request = {.cpus = 4, .memory_bytes = 512 * kMiB}},
-                    .machine = {{.vcpus = 64, .memory_bytes = 128 * kGiB},
-                                {.quota_cores = 1.5, .allowed_cpus = 8, .memory_bytes = kGiB}}};
+  const runmeter::Run run{.identity = {.request = {.cpus = 4, .memory_bytes = 512 * kMiB}},
+                          .machine = {{.vcpus = 64, .memory_bytes = 128 * kGiB},
+                                      {.quota_cores = 1.5, .allowed_cpus = 8, .memory_bytes = kGiB}}};
   const auto report = report_of(run, {});
   EXPECT_EQ(report.cpu_limit.value().amount, 1.5);
   EXPECT_EQ(report.cpu_limit.value().source, Limit::Source::cgroup);

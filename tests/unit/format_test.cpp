@@ -80,7 +80,7 @@ rc::Gen<Sample> any_sample() {
     return choices[pick.first];
   });
   return rc::gen::map(rc::gen::resize(12, rc::gen::container<std::vector<std::optional<int64_t>>>(value)),
-                      [](auto values) { return Sample{.time_us = std::ssize(values), .values = values}; });
+                      [](const auto& values) { return Sample{.time_us = std::ssize(values), .values = values}; });
 }
 
 TEST(Format, EverythingComesBackInPiecesOfAnySize) {

@@ -27,7 +27,7 @@ struct HistoryTest : testing::Test {
     write_synthetic_run(path, shape);
     return path;
   }
-  std::string find(const std::string& run) const {
+  [[nodiscard]] std::string find(const std::string& run) const {
     const auto path = history.find(run, std::nullopt);
     return path ? *path : path.error().message;
   }
@@ -55,7 +55,7 @@ TEST_F(HistoryTest, NoSampleIsLostAtTheEdgesOfABlock) {
 }
 
 TEST_F(HistoryTest, AReaderFollowsARecordingThroughItsPacking) {
-  runmeter::Run run{.identity = {.id = "aa"}, .series = {describe(Metric::cpu_total)}};
+  const runmeter::Run run{.identity = {.id = "aa"}, .series = {describe(Metric::cpu_total)}};
   auto writer = RecordingWriter::create(home / "run").value();
   const auto reader = RecordingReader::open(home / "run").value();
   Block block;

@@ -86,7 +86,7 @@ TEST_F(RecorderTest, MemoryDoesNotGrowWithDuration) {
   start();
   run_for(2048 * kSecond);
   const auto allocated = mallinfo2().uordblks;
-  run_for(20 * 2048 * kSecond);
+  run_for(20 * kSecond * 2048);
   EXPECT_LT(mallinfo2().uordblks, allocated + (32 * kKiB));
   EXPECT_EQ(finish().cpu.total, 21 * 2048);
 }

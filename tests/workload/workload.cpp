@@ -226,6 +226,7 @@ void add_memory_workloads(Workloads& workloads) {
   };
   workloads["map-file"] = [](auto& a) {
     const int file = open(a.words.at(0).c_str(), O_RDONLY);
+    if (file < 0) std::abort();
     const auto memory = map(lseek(file, 0, SEEK_END), MAP_PRIVATE, file);
     read_through(memory);
     pause_for(a[1]);
