@@ -112,12 +112,16 @@ void bench_sampling() {
   constexpr int kNever = 1'000'000;
   const auto churn =
       format("echo ready; for n in 1 2 3 4; do (while :; do {} spike 20 150 150; done) & done; cat", kWorkload);
+  const auto* build =
+      "echo ready; for n in 1 2; do (while :; do echo '#include <regex>' | g++ -xc++ -c -o /dev/null -; done) & done; "
+      "cat";
   const std::vector<Job> jobs = {{"1 process", crowd(1, 0, 100), 3},
                                  {"64 processes, each waking ten times a second", crowd(64, 0, 100), 5},
                                  {"500 waking processes", crowd(500, 0, 100), 6},
                                  {"500 sleeping processes", crowd(500, 0, kNever), 30},
                                  {"8 processes of 1 GiB each", crowd(8, 1024, 100), 20},
-                                 {"13 new processes a second", {"sh", "-c", churn}}};
+                                 {"13 new processes a second", {"sh", "-c", churn}},
+                                 {"a build with two compilers", {"sh", "-c", build}}};
   raise_descriptor_limit();
   const bool has_prmon = run_to_end({"prmon", "--help"}).code == 0;
   print_line("| job | runmeter | prmon | less CPU | target | over the whole run | bare probe | resident |");

@@ -28,6 +28,7 @@ class TreeSource final : public Source {
 
   /// Processes came or went, or memory moved, in the latest look.
   [[nodiscard]] bool in_flux() const { return in_flux_; }
+  [[nodiscard]] int64_t cpu_us() const { return tree_.totals().cpu_us; }
   /// What we attached to has ended.
   [[nodiscard]] bool ended() const;
 

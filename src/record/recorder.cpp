@@ -71,7 +71,7 @@ Recorder::Recorder(const System& system, const Launch& launch, Sources sources)
                                        loaded ? std::optional(settings.history_limit_bytes) : std::nullopt);
   archive_->add_sample(run_, readings_.sample());
   next_sample_us_ = cadence_.next_sample(0);
-  next_look_us_ = Cadence::next_look(0, false, 0);
+  next_look_us_ = cadence_.next_look(0, {.own_cpu_us = launch.own_cpu_us});
 }
 
 void Recorder::step() {
@@ -88,8 +88,9 @@ void Recorder::step() {
     }
     next_sample_us_ = cadence_.next_sample(now_us);
   }
-  const bool in_flux = sources_.tree().in_flux();
-  next_look_us_ = Cadence::next_look(now_us, in_flux, clock_->monotonic_us() - started_us_ - now_us);
+  const auto& tree = sources_.tree();
+  next_look_us_ = cadence_.next_look(
+      now_us, {.in_flux = tree.in_flux(), .own_cpu_us = clock_->own_cpu_us(), .job_cpu_us = tree.cpu_us()});
 }
 
 void Recorder::take_sample(int64_t time_us, Moment moment) {

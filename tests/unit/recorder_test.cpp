@@ -92,10 +92,16 @@ TEST_F(RecorderTest, MemoryDoesNotGrowWithDuration) {
 }
 
 TEST(Cadence, ExtraLooksAtAChangingJobKeepToTheirBudget) {
-  EXPECT_EQ(Cadence::next_look(10 * kSecond, false, 100), 11 * kSecond);
-  EXPECT_EQ(Cadence::next_look(10 * kSecond, true, 40), 10'100 * kMillisecond);
-  EXPECT_EQ(Cadence::next_look(10 * kSecond, true, 220), 10'500 * kMillisecond);
-  EXPECT_EQ(Cadence::next_look(10 * kSecond, true, 50'000), 11 * kSecond);
+  const auto pause_ms = [](bool in_flux, int64_t cost_us, int64_t cores) {
+    Cadence cadence(std::nullopt);
+    cadence.next_look(9 * kSecond, {});
+    return (cadence.next_look(10 * kSecond, {in_flux, cost_us, cores * kSecond}) / kMillisecond) - 10'000;
+  };
+  EXPECT_EQ(pause_ms(false, 100, 8), 1000);
+  EXPECT_EQ(pause_ms(true, 400, 8), 100);
+  EXPECT_EQ(pause_ms(true, 400, 1), 400);
+  EXPECT_EQ(pause_ms(true, 400, 0), 1000);
+  EXPECT_EQ(pause_ms(true, 50'000, 64), 1000);
 }
 
 }  // namespace
