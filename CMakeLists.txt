@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(runmeter VERSION 0.1.0 LANGUAGES CXX)
 
+option(RUNMETER_DAEMON "Build runmeterd, which needs libcurl" ON)
 option(RUNMETER_TESTS "Build the tests and benchmarks" OFF)
 option(RUNMETER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "analysis/figures.h"
+#include "analysis/gpus.h"
 #include "analysis/programs.h"
 #include "base/format.h"
 #include "base/units.h"
@@ -137,6 +138,7 @@ Report analyse(const Run& run, const Digest& digest, bool recorder_alive) {
   add_memory(figures, report);
   add_disk_and_network(figures, report);
   add_host(figures, report);
+  add_gpus(run, figures, report);
   report.processes = figures.use(processes, {"tasks.peak_processes"});
   report.threads = figures.use(threads, {"tasks.peak_threads"});
   report.programs = rank_programs(run.programs, report.cpu.total);

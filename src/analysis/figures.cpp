@@ -2,12 +2,17 @@
 
 #include <algorithm>
 
-#include "base/units.h"
-
 namespace runmeter {
 
+namespace {
+
+double divisor_for(std::string_view unit) {
+  if (unit == "us" || unit == "ppm") return 1e6;
+  return unit == "mW" || unit == "mJ" || unit == "millicelsius" ? 1e3 : 1;
+}
+
 Usage to_usage(const Series& series, const SeriesDigest& digest) {
-  const double divisor = series.unit == "us" ? kSecond : 1;
+  const double divisor = divisor_for(series.unit);
   const auto scaled = [&](const auto& value) {
     return value ? std::optional(static_cast<double>(*value) / divisor) : std::nullopt;
   };
@@ -20,6 +25,8 @@ Usage to_usage(const Series& series, const SeriesDigest& digest) {
   for (auto& level : usage.timeline) level /= static_cast<float>(divisor);
   return usage;
 }
+
+}  // namespace
 
 Usage Figures::find(Metric metric, std::string_view device) const {
   const auto key = info(metric).key;
@@ -35,7 +42,7 @@ Usage Figures::use(Metric metric, std::initializer_list<std::string_view> figure
   const auto* lower_bound = find_caveat(Caveat::Type::lower_bound, metric);
   for (const auto figure : figures) {
     if (!usage.total && !usage.mean) {
-      explain_missing(metric, figure);
+      report_.unavailable.push_back({std::string(figure), why_unavailable(metric).value_or("not in this recording")});
     } else if (lower_bound != nullptr) {
       mark_lower_bound(figure, lower_bound->reason);
     }
@@ -43,10 +50,9 @@ Usage Figures::use(Metric metric, std::initializer_list<std::string_view> figure
   return usage;
 }
 
-void Figures::explain_missing(Metric metric, std::string_view figure) {
+std::optional<std::string> Figures::why_unavailable(Metric metric) const {
   const auto* caveat = find_caveat(Caveat::Type::unavailable, metric);
-  report_.unavailable.push_back(
-      {.figure = std::string(figure), .reason = caveat != nullptr ? caveat->reason : "not in this recording"});
+  return caveat != nullptr ? std::optional(caveat->reason) : std::nullopt;
 }
 
 void Figures::mark_lower_bound(std::string_view figure, std::string_view reason) {

@@ -7,8 +7,6 @@
 
 namespace runmeter {
 
-Usage to_usage(const Series& series, const SeriesDigest& digest);
-
 /// Looks up a run's metrics for a report, and enters in it why a figure is missing or only a lower bound.
 class Figures {
  public:
@@ -17,7 +15,7 @@ class Figures {
   /// `figures` names what the report derives from the metric.
   Usage use(Metric metric, std::initializer_list<std::string_view> figures);
   [[nodiscard]] Usage find(Metric metric, std::string_view device = {}) const;
-  void explain_missing(Metric metric, std::string_view figure);
+  [[nodiscard]] std::optional<std::string> why_unavailable(Metric metric) const;
   void mark_lower_bound(std::string_view figure, std::string_view reason);
 
  private:

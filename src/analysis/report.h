@@ -5,21 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "analysis/gpu_report.h"
+#include "analysis/usage.h"
 #include "model/run.h"
 
 namespace runmeter {
 
 enum class State : uint8_t { running, finished, lost };
-
-/// A series in the units that people read: seconds and cores for time, otherwise its own. Empty means not known.
-struct Usage {
-  std::optional<double> total;
-  std::optional<double> mean;
-  std::optional<double> peak;
-  std::optional<double> first;
-  std::optional<double> latest;
-  std::vector<float> timeline;
-};
 
 /// The tightest of the bounds on a resource.
 struct Limit {
@@ -80,6 +72,9 @@ struct Report {
   Usage processes;
   Usage threads;
   std::vector<ProgramUse> programs;
+  std::optional<GpuUse> gpu;
+  std::optional<std::string> gpu_problem;  // a source that was needed gave nothing
+  std::optional<Interconnect> interconnect;
 
   struct Host {
     Usage cpu;
@@ -95,6 +90,7 @@ struct Report {
     Usage pressure_memory_full;
     Usage pressure_io;
     Usage pressure_io_full;
+    std::vector<GpuDeviceUse> gpus;
   } host;
 
   Usage recorder_cpu;

@@ -61,6 +61,10 @@ CLI::Option* add(CLI::App& app, const std::string& names, const char* kind, cons
   return add_each(app, names, kind, help, parse, [&place](const auto& value) { place = value; });
 }
 
+void add_dcgm_option(CLI::App& app, std::optional<std::string>& url) {
+  add(app, "--dcgm", "URL", "Also read GPUs from this dcgm-exporter, as in localhost:9400", parse_text, url);
+}
+
 void add_record_options(CLI::App& app, RecordArguments& arguments) {
   auto& options = arguments.options;
   add(app, "--name", "NAME", "The job's name (default: from the command)", parse_text, options.name);
@@ -76,6 +80,7 @@ void add_record_options(CLI::App& app, RecordArguments& arguments) {
   add(app, "--request", "LIST", "What the job was given, as in cpu=4,memory=8G,gpu=1", parse_request, options.request);
   add(app, "-o,--output", "FILE", "Write the recording here; the history keeps its summary", parse_text,
       options.output);
+  add_dcgm_option(app, options.dcgm_url);
   app.add_flag("--record-args", options.record_arguments, "Record the command's arguments, which may hold secrets");
   app.add_flag("-q,--quiet", arguments.quiet, "Print no summary");
 }
@@ -157,6 +162,15 @@ int enter_watch(CLI::App& app, Words words) {
   return command_watch(arguments);
 }
 
+int enter_doctor(CLI::App& app, Words words) {
+  std::optional<std::string> dcgm_url;
+  bool json = false;
+  add_dcgm_option(app, dcgm_url);
+  app.add_flag("--json", json, "Print JSON");
+  parse(app, std::move(words));
+  return command_doctor(dcgm_url, json);
+}
+
 int enter_metrics(CLI::App& app, Words words) {
   parse(app, std::move(words));
   return command_metrics();
@@ -170,12 +184,13 @@ struct Subcommand {
   int bad_usage = kBadUsage;
 };
 
-constexpr std::array<Subcommand, 6> kSubcommands = {{
+constexpr std::array<Subcommand, 7> kSubcommands = {{
     {"run", "Run a command and record what it uses", enter_run, kBadUsageOfRun},
     {"attach", "Record a running process, a cgroup or the whole host", enter_attach},
     {"list", "List recorded runs, newest first", enter_list},
     {"show", "Show one run", enter_show},
     {"watch", "Follow a run live", enter_watch},
+    {"doctor", "Say what each source can and cannot read here", enter_doctor},
     {"metrics", "Describe every metric", enter_metrics},
 }};
 
@@ -193,6 +208,7 @@ int run_command_line(std::vector<std::string> words) {
   if (words.size() > 1 && words[0] == "help") words = {words[1], "--help"};
   if (words.empty() || words[0] == "--help" || words[0] == "-h" || words[0] == "help") return print(overview());
   if (words[0] == "--version") return print("runmeter " RUNMETER_VERSION "\n");
+  if (words[0] == "gpu-helper") return command_gpu_helper({words.begin() + 1, words.end()});
   const auto* subcommand = std::ranges::find(kSubcommands, words[0], &Subcommand::name);
   if (subcommand == kSubcommands.end()) {
     return complain({format("there is no subcommand '{}'; see runmeter --help", words[0])}, kBadUsage);

@@ -32,5 +32,8 @@ int command_list(const ReadArguments& arguments);
 int command_show(const ReadArguments& arguments);
 int command_watch(const ReadArguments& arguments);
 int command_metrics();
+int command_doctor(const std::optional<std::string>& dcgm_url, bool json);
+/// Not for users: a recording starts it.
+int command_gpu_helper(const std::vector<std::string>& words);
 
 }  // namespace runmeter

@@ -92,8 +92,11 @@ class HostSource final : public Source {
 
 class RecorderSource final : public Source {
  public:
-  RecorderSource(const System& system, int64_t own_cpu_before_us)
-      : clock_(system.clock), status_(system.root.poll("/proc/self/status")), own_cpu_before_us_(own_cpu_before_us) {}
+  RecorderSource(const System& system, int64_t own_cpu_before_us, std::function<int64_t()> helper_cpu_us)
+      : clock_(system.clock),
+        status_(system.root.poll("/proc/self/status")),
+        own_cpu_before_us_(own_cpu_before_us),
+        helper_cpu_us_(std::move(helper_cpu_us)) {}
 
   void sample(Readings& readings, Moment moment) override {
     constexpr int64_t kSamplesBetweenReads = 32;
@@ -101,13 +104,14 @@ class RecorderSource final : public Source {
       peak_bytes_ = find_count(status_.read().value_or(""), "VmHWM");
     }
     readings.set(recorder_memory, peak_bytes_);
-    readings.set(recorder_cpu, clock_->own_cpu_us() - own_cpu_before_us_);
+    readings.set(recorder_cpu, clock_->own_cpu_us() - own_cpu_before_us_ + helper_cpu_us_());
   }
 
  private:
   const Clock* clock_;
   PolledFile status_;
   int64_t own_cpu_before_us_;
+  std::function<int64_t()> helper_cpu_us_;
   std::optional<int64_t> peak_bytes_;
 };
 
@@ -132,8 +136,9 @@ class HostAsJobSource final : public Source {
 
 std::unique_ptr<Source> make_host_source(const System& system) { return std::make_unique<HostSource>(system.root); }
 
-std::unique_ptr<Source> make_recorder_source(const System& system, int64_t own_cpu_before_us) {
-  return std::make_unique<RecorderSource>(system, own_cpu_before_us);
+std::unique_ptr<Source> make_recorder_source(const System& system, int64_t own_cpu_before_us,
+                                             std::function<int64_t()> helper_cpu_us) {
+  return std::make_unique<RecorderSource>(system, own_cpu_before_us, std::move(helper_cpu_us));
 }
 
 std::unique_ptr<Source> make_host_as_job_source() { return std::make_unique<HostAsJobSource>(); }

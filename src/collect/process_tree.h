@@ -32,6 +32,7 @@ class ProcessTree {
   void look(bool thorough);
 
   [[nodiscard]] const Members& members() const { return members_; }
+  [[nodiscard]] bool contains(pid_t pid) const { return by_pid_.contains(pid); }
   /// Those that the latest look found gone, as last read.
   [[nodiscard]] const Members& departed() const { return departed_; }
   /// Those that we waited for since the look before.

@@ -53,6 +53,11 @@ void Reaper::add(Reaped child) {
   reaped_.back().high_water_bytes = std::max(reaped_.back().high_water_bytes, child.high_water_bytes);
 }
 
+void Reaper::add_stranger(const std::function<pid_t()>& start) {
+  const std::scoped_lock lock(mutex_);
+  strangers_.push_back(start());
+}
+
 std::vector<Reaped> Reaper::take() {
   const std::scoped_lock lock(mutex_);
   return std::exchange(reaped_, {});

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -30,6 +31,9 @@ class Reaper {
   /// Returns the status of a child that has ended.
   int reap(pid_t pid);
   void add(Reaped child);
+  /// Calls `start`, which returns the id of a child that is not the job's, or 0. It cannot be waited for before that is
+  /// noted.
+  void add_stranger(const std::function<pid_t()>& start);
   /// Holds every child that had vanished from /proc by the time of the call.
   std::vector<Reaped> take();
   [[nodiscard]] bool is_stranger(pid_t pid) const;

@@ -13,11 +13,16 @@ void Readings::begin(int64_t number, int64_t time_us) {
 }
 
 void Readings::set(Metric metric, std::optional<int64_t> value) {
+  set(metric, {}, columns_[static_cast<size_t>(metric)], value);
+}
+
+void Readings::set(Metric metric, std::string_view device, std::optional<size_t>& column,
+                   std::optional<int64_t> value) {
   if (!value) return;
-  auto& column = columns_[static_cast<size_t>(metric)];
   if (!column) {
+    if (run_.series.size() == Run::kMaxSeries) return;
     column = run_.series.size();
-    run_.series.push_back(describe(metric));
+    run_.series.push_back(describe(metric, device));
     sample_.values.emplace_back();
   }
   sample_.values[*column] = value;
@@ -50,10 +55,8 @@ void Readings::add_caveats(Caveat::Type type, std::initializer_list<Metric> metr
   }
 }
 
-void Readings::event(Event::Type type, int64_t value) {
-  if (run_.events.size() < Run::kMaxEvents) {
-    run_.events.push_back({.type = type, .time_us = sample_.time_us, .value = value});
-  }
+void Readings::event(Event event) {
+  if (run_.events.size() < Run::kMaxEvents) run_.events.push_back(std::move(event));
 }
 
 }  // namespace runmeter

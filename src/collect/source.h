@@ -23,12 +23,16 @@ class Readings {
 
   /// Nothing is stored for an empty value.
   void set(Metric metric, std::optional<int64_t> value);
+  /// For a series of one device. `column` starts empty, and the caller keeps it for next time.
+  void set(Metric metric, std::string_view device, std::optional<size_t>& column, std::optional<int64_t> value);
   /// Stores the value, or else that `file` does not hold it.
   void set_from(const PolledFile& file, Metric metric, std::optional<int64_t> value);
   /// The first reason given for a metric is kept.
   void unavailable(std::initializer_list<Metric> metrics, std::string_view reason);
   void lower_bound(std::initializer_list<Metric> metrics, std::string_view reason);
-  void event(Event::Type type, int64_t value);
+  void event(Event::Type type, int64_t value) { event({.type = type, .time_us = sample_.time_us, .value = value}); }
+  void event(Event event);
+  std::vector<GpuDevice>& gpus() { return run_.gpus; }
   void set_programs(const std::vector<Program>& programs) { run_.programs = programs; }
 
   [[nodiscard]] std::optional<int64_t> get(Metric metric) const;
@@ -58,6 +62,8 @@ class Source {
   Source& operator=(const Source&) = delete;
   virtual ~Source() = default;
 
+  /// Between samples, at least once a second.
+  virtual void look(int64_t /*time_us*/) {}
   virtual void sample(Readings& readings, Moment moment) = 0;
 };
 

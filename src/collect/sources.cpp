@@ -2,12 +2,16 @@
 
 #include <unistd.h>
 
+#include <cstdlib>
+
 #include "base/format.h"
 #include "base/scan.h"
 #include "collect/cgroup_limits.h"
 #include "collect/cgroup_usage.h"
+#include "collect/gpu_source.h"
 #include "collect/hardware.h"
 #include "collect/host_source.h"
+#include "collect/rdma_source.h"
 #include "collect/traffic_source.h"
 
 namespace runmeter {
@@ -41,9 +45,38 @@ std::optional<int64_t> count_allowed_cpus(const Root& root, const Cgroup& cgroup
   return count_cpu_list(find_value(status, "Cpus_allowed_list").value_or(""));
 }
 
+GpuClaims read_gpu_claims(const Root& root, const Subject& subject) {
+  if (subject.target == Target::command) {
+    return GpuClaims::from_environment([](const char* name) -> std::optional<std::string> {
+      const char* value = std::getenv(name);
+      return value != nullptr ? std::optional(value) : std::nullopt;
+    });
+  }
+  if (subject.target != Target::process) return {.whole_host = subject.target == Target::host};
+  const auto settings = root.read(proc_folder(subject) + "/environ").value_or("");
+  return GpuClaims::from_environment([&](const char* name) -> std::optional<std::string> {
+    for (auto setting : split(settings, '\0')) {
+      if (take_until(setting, '=') == name) return std::string(setting);
+    }
+    return std::nullopt;
+  });
+}
+
+std::unique_ptr<GpuSource> make_gpu_source(const System& system, const Subject& subject, const SourceOptions& options,
+                                           const ProcessTree& tree) {
+  auto claims = read_gpu_claims(system.root, subject);
+  claims.requested = options.requested_gpus;
+  claims.labelled = options.labelled_gpu;
+  return std::make_unique<GpuSource>(
+      system, tree, std::move(claims), options.started_us, [root = system.root, options, reaper = subject.reaper] {
+        return start_gpu_feeds(root, PollSchedule::for_run(options.started_us, options.interval_us), options.dcgm_url,
+                               reaper);
+      });
+}
+
 }  // namespace
 
-Result<Sources> Sources::open(const System& system, const Subject& subject, int64_t own_cpu_before_us) {
+Result<Sources> Sources::open(const System& system, const Subject& subject, const SourceOptions& options) {
   const auto& root = system.root;
   if (subject.target == Target::process &&
       (!system.clock->process_cpu_us(subject.pid) || !Process::open(root, subject.pid))) {
@@ -80,11 +113,17 @@ Result<Sources> Sources::open(const System& system, const Subject& subject, int6
   const auto workdir = subject.target == Target::process ? root.link_target(proc_folder(subject) + "/cwd") : "";
   sources.space_ =
       &sources.add(std::make_unique<SpaceSource>(mounts, workdir.empty() ? working_directory() : workdir, query_space));
-  sources.add(make_recorder_source(system, own_cpu_before_us));
+  if (auto rdma = make_rdma_source(root)) sources.add(std::move(rdma));
+  auto& gpus = sources.add(make_gpu_source(system, subject, options, sources.tree_->processes()));
+  sources.add(make_recorder_source(system, options.own_cpu_before_us, [&gpus] { return gpus.helper_cpu_us(); }));
 
   sources.machine_ = {.hardware = read_hardware(root), .limits = limits.limits()};
   sources.machine_.limits.allowed_cpus = count_allowed_cpus(root, *cgroup, subject);
   return sources;
+}
+
+void Sources::look(int64_t time_us) {
+  for (const auto& source : sources_) source->look(time_us);
 }
 
 void Sources::sample(Readings& readings, Moment moment) {

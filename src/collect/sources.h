@@ -19,12 +19,22 @@ struct Subject {
   std::string cgroup;
 };
 
+struct SourceOptions {
+  int64_t started_us = 0;  // on the monotonic clock
+  int64_t own_cpu_before_us = 0;
+  int64_t interval_us = 0;
+  std::optional<std::string> dcgm_url;
+  std::optional<int64_t> requested_gpus;
+  bool labelled_gpu = false;
+};
+
 /// Every source that a subject needs, in the order in which they are read.
 class Sources {
  public:
   /// Fails only for a process or cgroup that does not exist.
-  static Result<Sources> open(const System& system, const Subject& subject, int64_t own_cpu_before_us);
+  static Result<Sources> open(const System& system, const Subject& subject, const SourceOptions& options);
 
+  void look(int64_t time_us);
   void sample(Readings& readings, Moment moment);
   TreeSource& tree() { return *tree_; }
   /// Complete after the first sample.

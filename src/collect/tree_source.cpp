@@ -115,10 +115,10 @@ void TreeSource::sample(Readings& readings, Moment moment) {
   if (moment != Moment::first || !started_by_us_) look(readings.sample().time_us, moment == Moment::last);
   report_totals(readings, moment);
   if (memory_) report_memory(readings, moment);
-  readings.set(processes, window_.processes);
+  readings.set(Metric::processes, window_.processes);
   readings.set(threads, window_.threads);
   if (!only_one_process_)
-    readings.lower_bound({processes}, "processes that came and went between looks are not counted");
+    readings.lower_bound({Metric::processes}, "processes that came and went between looks are not counted");
   readings.set_programs(programs_.programs());
   window_ = {};
 }

@@ -22,12 +22,12 @@ class TreeSource final : public Source {
  public:
   TreeSource(const System& system, TreeScope scope, TreeDuties duties);
 
-  /// Between samples.
-  void look(int64_t time_us);
+  void look(int64_t time_us) override;
   void sample(Readings& readings, Moment moment) override;
 
   /// Processes came or went, or memory moved, in the latest look.
   [[nodiscard]] bool in_flux() const { return in_flux_; }
+  [[nodiscard]] const ProcessTree& processes() const { return tree_; }
   [[nodiscard]] int64_t cpu_us() const { return tree_.totals().cpu_us; }
   /// What we attached to has ended.
   [[nodiscard]] bool ended() const;

@@ -22,10 +22,15 @@ struct Setting {
   Result<> (*assign)(Settings&, std::string_view);
 };
 
-constexpr std::array<Setting, 3> kSettings = {{
+constexpr std::array<Setting, 4> kSettings = {{
     {"project", "RUNMETER_PROJECT",
      [](Settings& settings, std::string_view text) -> Result<> {
        settings.project = text;
+       return {};
+     }},
+    {"dcgm", "RUNMETER_DCGM",
+     [](Settings& settings, std::string_view text) -> Result<> {
+       settings.dcgm_url = text;
        return {};
      }},
     {"interval", "RUNMETER_INTERVAL",

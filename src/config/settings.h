@@ -15,6 +15,7 @@ inline constexpr int64_t kDefaultHistoryLimit = kGiB;
 struct Settings {
   std::optional<std::string> project;
   std::optional<int64_t> interval_us;
+  std::optional<std::string> dcgm_url;
   int64_t history_limit_bytes = kDefaultHistoryLimit;
 };
 

@@ -28,7 +28,8 @@ Result<> Decoder::feed(std::string_view bytes) {
   std::string_view rest = pending_;
   for (auto piece = next_piece(rest); piece.status != Piece::Status::incomplete; piece = next_piece(rest)) {
     rest.remove_prefix(piece.size);
-    if (!read_piece(piece)) run_.damage.skipped_bytes += static_cast<int64_t>(piece.size);
+    const bool read = piece.status == Piece::Status::record && decodes([&] { read_record(piece.type, piece.payload); });
+    if (!read) run_.damage.skipped_bytes += static_cast<int64_t>(piece.size);
   }
   pending_.erase(0, pending_.size() - rest.size());
   flush_frames();
@@ -71,18 +72,6 @@ Result<> Decoder::read_file_header() {
   return {};
 }
 
-bool Decoder::read_piece(const Piece& piece) {
-  if (piece.status != Piece::Status::record) return false;
-  try {
-    read_record(piece.type, piece.payload);
-    return true;
-  } catch (const Malformed&) {
-    return false;
-  } catch (const protozero::exception&) {
-    return false;
-  }
-}
-
 void Decoder::read_record(RecordType type, std::string_view payload) {
   switch (type) {
     case RecordType::frame:
@@ -122,6 +111,10 @@ void Decoder::read_record(RecordType type, std::string_view payload) {
       return;
     case RecordType::digest:
       run_.digest = decode_message<Digest>(payload);
+      return;
+    case RecordType::gpus:
+      run_.gpus = decode_message<GpusRecord>(payload).devices;
+      run_.gpus.resize(std::min(run_.gpus.size(), kMaxGpuDevices));
       return;
     case RecordType::pruned:
       read_pruned(payload);

@@ -30,7 +30,6 @@ class Decoder {
 
  private:
   Result<> read_file_header();
-  bool read_piece(const Piece& piece);
   void read_record(RecordType type, std::string_view payload);
   void read_series(std::string_view payload);
   void read_programs(std::string_view payload);

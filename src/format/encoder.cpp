@@ -31,6 +31,10 @@ void Encoder::append_news(std::string& out, const Run& run) {
   }
   for (; caveats_ < run.caveats.size(); ++caveats_) append_message(out, RecordType::caveat, run.caveats[caveats_]);
   for (; events_ < run.events.size(); ++events_) append_message(out, RecordType::event, run.events[events_]);
+  if (gpus_ != run.gpus) {
+    append_message(out, RecordType::gpus, GpusRecord{run.gpus});
+    gpus_ = run.gpus;
+  }
   if (programs_ != run.programs) append_programs(out, run.programs);
 }
 

@@ -29,6 +29,7 @@ class Encoder {
   size_t caveats_ = 0;
   size_t events_ = 0;
   std::vector<Program> programs_;
+  std::vector<GpuDevice> gpus_;
 };
 
 /// A whole recording of `run` with its digest in place of its samples.

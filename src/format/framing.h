@@ -26,6 +26,7 @@ enum class RecordType : uint8_t {
   ending = 9,
   digest = 10,
   pruned = 11,
+  gpus = 12,
 };
 
 void append_file_header(std::string& out);

@@ -14,6 +14,8 @@
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
+#include "format/sample_codec.h"
+
 namespace runmeter {
 
 /// Has `static void fields(auto& field, auto& message)`, which calls `field(NUMBER, message.MEMBER)` for each member.
@@ -27,6 +29,18 @@ struct Malformed : std::runtime_error {
 
 inline void require(bool condition) {
   if (!condition) throw Malformed();
+}
+
+/// False if `decode` met a malformed payload.
+bool decodes(auto decode) {
+  try {
+    decode();
+    return true;
+  } catch (const Malformed&) {
+    return false;
+  } catch (const protozero::exception&) {
+    return false;
+  }
 }
 
 template <class T>
@@ -57,6 +71,9 @@ class FieldWriter {
   template <class T>
   void operator()(uint32_t number, const std::vector<T>& values) {
     for (const auto& value : values) (*this)(number, value);
+  }
+  void operator()(uint32_t number, const std::vector<std::optional<int64_t>>& values) {
+    (*this)(number, encode_frame({.values = values}));
   }
   void operator()(uint32_t number, const std::vector<float>& values) {
     writer_.add_packed_float(number, values.begin(), values.end());
@@ -109,6 +126,13 @@ class FieldReader {
   void read(std::vector<T>& values) {
     require(values.size() < kMaxRepeats);
     read(values.emplace_back());
+  }
+  void read(std::vector<std::optional<int64_t>>& values) {
+    std::string_view payload;
+    read(payload);
+    Sample sample{.values = std::move(values)};
+    decode_frame(payload, sample);
+    values = std::move(sample.values);
   }
   void read(std::vector<float>& values) {
     const auto packed = field(Wire::length_delimited).get_packed_float();

@@ -19,6 +19,10 @@ struct ProgramsRecord {
   std::vector<Program> programs;
 };
 
+struct GpusRecord {
+  std::vector<GpuDevice> devices;
+};
+
 template <>
 struct Schema<Label> {
   static void fields(auto& field, auto& message) {
@@ -129,6 +133,7 @@ struct Schema<Event> {
     field(1, message.type);
     field(2, message.time_us);
     field(3, message.value);
+    field(4, message.device);
   }
 };
 
@@ -169,6 +174,28 @@ struct Schema<Digest> {
     field(2, message.last_time_us);
     field(3, message.series);
   }
+};
+
+template <>
+struct Schema<GpuDevice> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.id);
+    field(2, message.card_id);
+    field(3, message.name);
+    field(4, message.vendor);
+    field(5, message.index);
+    field(6, message.source);
+    field(7, message.unified);
+    field(8, message.holding);
+    field(9, message.device_wide);
+    field(10, message.shared);
+    field(11, message.ambiguous);
+  }
+};
+
+template <>
+struct Schema<GpusRecord> {
+  static void fields(auto& field, auto& message) { field(1, message.devices); }
 };
 
 }  // namespace runmeter

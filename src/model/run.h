@@ -7,6 +7,7 @@
 
 #include "model/catalogue.h"
 #include "model/digest.h"
+#include "model/gpu.h"
 #include "model/request.h"
 
 namespace runmeter {
@@ -75,6 +76,26 @@ struct Program {
   bool operator==(const Program&) const = default;
 };
 
+/// What makes a GPU the job's.
+enum class Holding : uint8_t { none = 0, scheduler = 1, visible = 2, label = 3, request = 4, opened = 5, host = 6 };
+
+/// A card or a MIG slice of the host. Its series carry its id as their device.
+struct GpuDevice {
+  std::string id;
+  std::string card_id;  // of a slice
+  std::string name;
+  std::string vendor;
+  std::optional<int64_t> index;
+  std::string source;  // "nvml", "amdgpu" or "dcgm"
+  bool unified = false;
+  Holding holding = Holding::none;
+  bool device_wide = false;  // at times the job's use could not be told from others'
+  bool shared = false;       // another process was seen on it while the job held it
+  bool ambiguous = false;    // the job holds some device, and this one is a guess
+
+  bool operator==(const GpuDevice&) const = default;
+};
+
 /// Why a metric is missing or inexact.
 struct Caveat {
   enum class Type : uint8_t { unavailable = 0, lower_bound = 1 };
@@ -90,11 +111,14 @@ struct Event {
   enum class Type : uint8_t {
     suspended = 0,  // the value is how long the machine slept, in microseconds
     oom_kill = 1,   // the value is the number of processes killed
+    xid = 2,        // the value is its code
+    gpu_gap = 3,    // a device, or without one a whole source, stopped answering
   };
 
   Type type = Type::suspended;
   int64_t time_us = 0;
   int64_t value = 0;
+  std::string device;
 
   bool operator==(const Event&) const = default;
 };
@@ -132,6 +156,7 @@ struct Run {
   std::vector<Event> events;
   std::optional<Ending> ending;
   std::optional<Digest> digest;
+  std::vector<GpuDevice> gpus;
   Damage damage;
   bool pruned = false;  // only the digest is left of the samples
 

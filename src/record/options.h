@@ -18,6 +18,7 @@ struct RecordOptions {
   std::optional<int64_t> interval_us;
   Request request;
   std::optional<std::string> output;
+  std::optional<std::string> dcgm_url;
   bool record_arguments = false;
 };
 

@@ -4,7 +4,6 @@
 
 #include "analysis/analyse.h"
 #include "base/format.h"
-#include "config/settings.h"
 #include "os/environment.h"
 #include "record/naming.h"
 
@@ -29,6 +28,24 @@ Identity identify(const Launch& launch, const Settings& settings) {
   return identity;
 }
 
+Cadence choose_cadence(const Launch& launch, const Settings& settings) {
+  return Cadence(launch.options.interval_us ? launch.options.interval_us : settings.interval_us);
+}
+
+SourceOptions choose_source_options(const Launch& launch, const Settings& settings) {
+  const auto& options = launch.options;
+  const auto names_gpu = [](const Label& label) {
+    return label.key == "gpu" && !label.value.empty() && label.value != "0" && label.value != "none" &&
+           label.value != "false";
+  };
+  return {.started_us = launch.monotonic_us,
+          .own_cpu_before_us = launch.own_cpu_us,
+          .interval_us = choose_cadence(launch, settings).steady_interval_us(),
+          .dcgm_url = options.dcgm_url ? options.dcgm_url : settings.dcgm_url,
+          .requested_gpus = options.request.gpus,
+          .labelled_gpu = std::ranges::any_of(options.labels, names_gpu)};
+}
+
 /// The two clocks are read in this order so that being descheduled between them cannot look like a suspension.
 int64_t read_suspended_us(const Clock& clock) {
   const int64_t since_boot_us = clock.since_boot_us();
@@ -46,22 +63,22 @@ Launch Launch::now(const Clock& clock, RecordOptions options) {
 }
 
 Result<std::unique_ptr<Recorder>> Recorder::start(const System& system, const Launch& launch) {
-  auto sources = Sources::open(system, launch.subject, launch.own_cpu_us);
+  const auto loaded = load_settings();
+  auto sources = Sources::open(system, launch.subject, choose_source_options(launch, loaded.value_or(Settings{})));
   if (!sources) return fail(sources.error());
-  return std::make_unique<Recorder>(system, launch, std::move(*sources));
+  return std::make_unique<Recorder>(system, launch, loaded, std::move(*sources));
 }
 
-Recorder::Recorder(const System& system, const Launch& launch, Sources sources)
+Recorder::Recorder(const System& system, const Launch& launch, const Result<Settings>& loaded, Sources sources)
     : clock_(system.clock),
       started_us_(launch.monotonic_us),
       suspended_us_(read_suspended_us(*clock_)),
       readings_(run_),
-      sources_(std::move(sources)) {
+      sources_(std::move(sources)),
+      cadence_(choose_cadence(launch, loaded.value_or(Settings{}))) {
   // Unreadable settings may have raised the history's limit, so then nothing is pruned.
-  const auto loaded = load_settings();
   if (!loaded) notices_.push_back(format("ignoring the settings: {}", loaded.error().message));
   const auto settings = loaded.value_or(Settings{});
-  cadence_ = Cadence(launch.options.interval_us ? launch.options.interval_us : settings.interval_us);
   run_.identity = identify(launch, settings);
   run_.identity.interval_us = cadence_.steady_interval_us();
 
@@ -77,7 +94,7 @@ Recorder::Recorder(const System& system, const Launch& launch, Sources sources)
 void Recorder::step() {
   const int64_t now_us = clock_->monotonic_us() - started_us_;
   if (now_us < next_sample_us_) {
-    sources_.tree().look(now_us);
+    sources_.look(now_us);
   } else {
     take_sample(now_us, Moment::between);
     archive_->add_sample(run_, readings_.sample());

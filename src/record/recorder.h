@@ -7,6 +7,7 @@
 
 #include "analysis/summarizer.h"
 #include "collect/sources.h"
+#include "config/settings.h"
 #include "record/archive.h"
 #include "record/cadence.h"
 #include "record/options.h"
@@ -33,7 +34,7 @@ class Recorder {
  public:
   /// Takes the first sample. Fails only if there is nothing to record.
   static Result<std::unique_ptr<Recorder>> start(const System& system, const Launch& launch);
-  Recorder(const System& system, const Launch& launch, Sources sources);
+  Recorder(const System& system, const Launch& launch, const Result<Settings>& loaded, Sources sources);
 
   /// On the monotonic clock.
   [[nodiscard]] int64_t next_step_us() const { return started_us_ + std::min(next_sample_us_, next_look_us_); }
@@ -57,7 +58,7 @@ class Recorder {
   Run run_;
   Readings readings_;
   Sources sources_;
-  Cadence cadence_{std::nullopt};
+  Cadence cadence_;
   std::unique_ptr<Archive> archive_;
   Summarizer summarizer_;
   Block block_;

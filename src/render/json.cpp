@@ -1,28 +1,12 @@
 #include "render/json.h"
 
-#include <cmath>
-
-#include <nlohmann/json.hpp>
-
+#include "analysis/xid.h"
 #include "base/units.h"
+#include "render/json_values.h"
 #include "render/words.h"
 
 namespace runmeter {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-Json whole(std::optional<double> value) {
-  if (!value || !(std::abs(*value) < 4e18)) return {};
-  return (static_cast<int64_t>(*value * 2) + 1) / 2;
-}
 
 Json fraction(const Usage& stalled) { return stalled.mean ? Json(std::min(*stalled.mean, 1.0)) : Json(); }
 
@@ -129,11 +113,15 @@ Json programs(const std::vector<ProgramUse>& programs) {
   return list;
 }
 
-Json events(const std::vector<Event>& events) {
+Json events(const Report& report) {
   auto list = Json::array();
-  for (const auto& event : events) {
-    list.push_back(
-        {{"type", name_of(event.type)}, {"time_s", to_seconds(event.time_us)}, {"message", describe(event)}});
+  for (const auto& event : report.events) {
+    auto& entry = list.emplace_back(Json{
+        {"type", name_of(event.type)}, {"time_s", to_seconds(event.time_us)}, {"message", describe(event, report)}});
+    if (!event.device.empty()) entry["device"] = event.device;
+    if (event.type != Event::Type::xid) continue;
+    entry["code"] = event.value;
+    entry["points_to"] = name_of(explain_xid(event.value).culprit);
   }
   return list;
 }
@@ -142,6 +130,13 @@ Json brief(const Report& report) {
   Json json;
   add_identity(json, report);
   add_job(json, report);
+  json["gpu"] = gpu_json(report);
+  json["interconnect"] = nullptr;
+  if (const auto& ports = report.interconnect) {
+    json["interconnect"] = {{"received_bytes", whole(ports->received.total)},
+                            {"sent_bytes", whole(ports->sent.total)},
+                            {"errors", whole(ports->errors)}};
+  }
   json["server"] = server(report.hardware);
   json["recording"] = {{"damaged", report.damage != Damage{}},
                        {"cut_short", report.damage.cut_short},
@@ -162,11 +157,26 @@ std::string render_json(const Report& report, JsonLayout layout) {
   auto json = brief(report);
   json["unavailable"] = by_figure(report.unavailable);
   json["host"] = host(report.host);
+  json["host"]["gpus"] = gpu_devices_json(report.host.gpus, false);
+  if (report.gpu) json["gpu"]["per_device"] = gpu_devices_json(report.gpu->devices, true);
   json["programs"] = programs(report.programs);
-  json["events"] = events(report.events);
+  json["events"] = events(report);
   json["recorder"] = {{"cpu_seconds", or_null(report.recorder_cpu.total)},
                       {"peak_bytes", whole(report.recorder_bytes)}};
   return dump(json, layout) + '\n';
+}
+
+std::string render_json(std::span<const Checkup> checkups) {
+  Json json;
+  for (const auto& checkup : checkups) {
+    json["sources"].push_back({{"source", checkup.source},
+                               {"status", name_of(checkup.status)},
+                               {"reads", checkup.reads},
+                               {"lacks", checkup.lacks},
+                               {"detail", text_or_null(checkup.detail)},
+                               {"fix", text_or_null(checkup.fix)}});
+  }
+  return dump(json, JsonLayout::indented) + '\n';
 }
 
 std::string render_json_list(std::span<const Report> reports) {

@@ -7,6 +7,7 @@
 #include "base/format.h"
 #include "base/scan.h"
 #include "base/units.h"
+#include "render/gpu_summary.h"
 #include "render/resource_rows.h"
 #include "render/words.h"
 
@@ -46,7 +47,7 @@ std::vector<std::string> alerts(const Report& report) {
   std::vector<std::string> lines;
   if (const auto damage = describe(report.damage)) lines.push_back(*damage);
   for (const auto& event : std::span(report.events).first(std::min(report.events.size(), kEventsListed))) {
-    lines.push_back(format("At {}, {}.", format_seconds(to_seconds(event.time_us)), describe(event)));
+    lines.push_back(format("At {}, {}.", format_seconds(to_seconds(event.time_us)), describe(event, report)));
   }
   if (report.events.size() > kEventsListed) {
     lines.push_back(format("{} more events are in runmeter show --json.", report.events.size() - kEventsListed));
@@ -104,8 +105,9 @@ std::vector<std::string> distinct_reasons(const std::vector<Remark>& remarks,
 }
 
 std::vector<std::string> notes(const Report& report) {
-  constexpr std::array<std::string_view, 6> kShown = {"cpu.seconds",     "memory.mean_bytes", "memory.peak_bytes",
-                                                      "disk.read_bytes", "disk.write_bytes",  "network.sent_bytes"};
+  constexpr std::array<std::string_view, 8> kShown = {"gpu.utilization",   "gpu.memory_used_bytes", "cpu.seconds",
+                                                      "memory.mean_bytes", "memory.peak_bytes",     "disk.read_bytes",
+                                                      "disk.write_bytes",  "network.sent_bytes"};
   std::vector<std::string> lines;
   for (const auto& reason : distinct_reasons(report.lower_bounds, kShown)) {
     lines.push_back(format("≥ Lower bound: {}.", reason));
@@ -127,11 +129,13 @@ std::vector<std::string> notes(const Report& report) {
 
 Summary summarize(const Report& report, Detail detail) {
   const bool full = detail == Detail::full;
-  return {.resources = resource_rows(report, detail),
-          .programs = program_rows(report, full ? 10 : 3),
-          .alerts = alerts(report),
-          .facts = full ? facts(report) : std::vector<Label>{},
-          .notes = notes(report)};
+  Summary summary{.resources = resource_rows(report, detail),
+                  .programs = program_rows(report, full ? 10 : 3),
+                  .alerts = alerts(report),
+                  .facts = full ? facts(report) : std::vector<Label>{}};
+  summarize_gpus(report, detail, summary);
+  for (auto& note : notes(report)) summary.notes.push_back(std::move(note));
+  return summary;
 }
 
 }  // namespace runmeter

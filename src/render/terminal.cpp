@@ -81,6 +81,7 @@ Row list_row(const Report& report, int64_t now_unix_us) {
           {format_seconds(report.duration_s)},
           {resources[0].mean},
           {resources[1].peak},
+          {report.gpu && report.gpu->utilization ? format_percent(*report.gpu->utilization) : ""},
           {outcome, went_wrong(report) ? Ink::alarm : Ink::plain}};
 }
 
@@ -104,6 +105,23 @@ std::string render_terminal(const Report& report, Detail detail, ScreenStyle sty
   return screen.take();
 }
 
+std::string render_terminal(std::span<const Checkup> checkups, ScreenStyle style) {
+  constexpr size_t kMargin = 9;
+  Screen screen(style);
+  for (const auto& checkup : checkups) {
+    screen.paragraph(format("{:<{}}{}", name_of(checkup.status), kMargin, checkup.source),
+                     checkup.status == Checkup::Status::failed ? Ink::alarm : Ink::bold);
+    const auto add = [&](std::string_view prefix, const std::string& text, Ink ink) {
+      if (!text.empty()) screen.paragraph(format("{}{}", prefix, text), ink, kMargin, 2);
+    };
+    add("", checkup.detail, Ink::plain);
+    add("reads: ", join(checkup.reads, ", "), Ink::faint);
+    add("lacks: ", join(checkup.lacks, ", "), Ink::plain);
+    add("fix: ", checkup.fix, Ink::accent);
+  }
+  return screen.take();
+}
+
 std::string render_progress_line(const Report& report) {
   std::vector<std::string> parts;
   for (const auto& resource : resource_rows(report, Detail::compact))
@@ -116,7 +134,9 @@ std::string render_terminal_list(std::span<const Report> reports, int64_t now_un
   constexpr size_t kProject = 2;
   constexpr size_t kStarted = 3;
   std::vector<Row> rows(1);
-  for (const auto* heading : {"run", "name", "project", "started", "time", "mean CPU", "peak memory", "outcome"}) {
+  const auto* gpu =
+      std::ranges::any_of(reports, [](const Report& report) { return report.gpu.has_value(); }) ? "GPU" : "";
+  for (const auto* heading : {"run", "name", "project", "started", "time", "mean CPU", "peak memory", gpu, "outcome"}) {
     rows[0].push_back({heading, Ink::faint});
   }
   for (const auto& report : reports) rows.push_back(list_row(report, now_unix_us));
@@ -131,7 +151,7 @@ std::string render_terminal_list(std::span<const Report> reports, int64_t now_un
   shrink(kName, 16);
   shrink(kStarted, 0);
   Screen screen(style);
-  screen.table(std::move(rows), {left, left, left, right, right, right, right, left}, 0);
+  screen.table(std::move(rows), {left, left, left, right, right, right, right, right, left}, 0);
   return screen.take();
 }
 

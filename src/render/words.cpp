@@ -29,7 +29,20 @@ std::string signal_name(int64_t signal) {
 std::string_view name_of(State state) { return name_among(state, {"running", "finished", "lost"}); }
 std::string_view name_of(Target target) { return name_among(target, {"command", "process", "cgroup", "host"}); }
 std::string_view name_of(Limit::Source source) { return name_among(source, {"request", "cgroup", "cpuset", "host"}); }
-std::string_view name_of(Event::Type type) { return name_among(type, {"suspended", "oom_kill"}); }
+std::string_view name_of(Event::Type type) { return name_among(type, {"suspended", "oom_kill", "xid", "gpu_gap"}); }
+std::string_view name_of(Holding holding) {
+  return name_among(holding, {"none", "scheduler", "visible_devices", "label", "request", "opened", "host"});
+}
+std::string_view name_of(ThrottleCause cause) {
+  return name_among(cause, {"power_cap", "thermal", "hardware_slowdown", "power_brake"});
+}
+std::string_view name_of(Culprit culprit) { return name_among(culprit, {"program", "hardware", "driver", "unclear"}); }
+std::string_view name_of(Checkup::Status status) { return name_among(status, {"ok", "partial", "absent", "failed"}); }
+
+std::string label_of(const GpuDevice& device) {
+  const auto slice = device.card_id.empty() ? "" : format("/{}", base_name(device.id));
+  return format("{} {}{}", device.vendor == "amd" ? "AMD GPU" : "GPU", device.index.value_or(0), slice);
+}
 
 std::string short_id(const Report& report) { return report.identity.id.substr(0, 8); }
 
@@ -51,8 +64,18 @@ std::string describe_outcome(const Report& report) {
   return format("finished in {}", duration);
 }
 
-std::string describe(const Event& event) {
+std::string describe(const Event& event, const Report& report) {
+  const auto use =
+      std::ranges::find_if(report.host.gpus, [&](const auto& gpu) { return gpu.device.id == event.device; });
+  const auto gpu = use == report.host.gpus.end() ? "a GPU" : label_of(use->device);
   switch (event.type) {
+    case Event::Type::xid: {
+      const auto [what, culprit] = explain_xid(event.value);
+      return format("{} reported XID {}: {}{}", gpu, event.value, what,
+                    culprit == Culprit::unclear ? "" : format(", which points to the {}", name_of(culprit)));
+    }
+    case Event::Type::gpu_gap:
+      return format("{} could no longer be read, so its figures have a gap", gpu);
     case Event::Type::suspended:
       return format("the machine was suspended for {}, which is left out", format_seconds(to_seconds(event.value)));
     case Event::Type::oom_kill:

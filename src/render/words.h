@@ -7,7 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/checkup.h"
 #include "analysis/report.h"
+#include "analysis/xid.h"
 
 namespace runmeter {
 
@@ -15,13 +17,20 @@ std::string_view name_of(State state);
 std::string_view name_of(Target target);
 std::string_view name_of(Limit::Source source);
 std::string_view name_of(Event::Type type);
+std::string_view name_of(Holding holding);
+std::string_view name_of(ThrottleCause cause);
+std::string_view name_of(Culprit culprit);
+std::string_view name_of(Checkup::Status status);
+
+/// "GPU 0", or for a slice "GPU 0/13".
+std::string label_of(const GpuDevice& device);
 
 std::string short_id(const Report& report);
 /// "exit 0", "SIGTERM", "out of memory", "running", "lost".
 std::string short_outcome(const Report& report);
 /// "finished in 3.40 s", "failed with exit code 2 after 1m 05s".
 std::string describe_outcome(const Report& report);
-std::string describe(const Event& event);
+std::string describe(const Event& event, const Report& report);
 std::string describe(const Hardware& hardware);
 std::optional<std::string> describe(const Damage& damage);
 bool went_wrong(const Report& report);

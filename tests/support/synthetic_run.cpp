@@ -20,6 +20,7 @@ void write_synthetic_run(const std::string& path, const SyntheticRun& shape) {
                        .interval_us = kSecond}};
   Sample sample;
   for (const auto& entry : catalogue()) {
+    if (entry.key.find("gpu.") != std::string::npos || entry.key.starts_with("host.rdma")) continue;
     run.series.push_back(describe(entry.metric));
     sample.values.emplace_back(entry.kind == Kind::counter ? 0 : kGiB);
   }

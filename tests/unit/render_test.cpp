@@ -85,7 +85,7 @@ TEST(Json, EveryUnknownFigureIsNullWithAReason) {
     for (const auto& [pointer, value] : flat.items()) {
       auto figure = section + pointer;
       std::ranges::replace(figure, '/', '.');
-      if (figure.find("limit") != std::string::npos || figure == "network.scope") continue;
+      if (figure.find("limit") != std::string::npos || figure == "network.scope" || figure == "host.gpus") continue;
       EXPECT_TRUE(value.is_null()) << figure;
       EXPECT_TRUE(json["unavailable"].contains(figure)) << figure;
       ++figures;

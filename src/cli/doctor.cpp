@@ -1,0 +1,20 @@
+#include "record/doctor.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "render/json.h"
+#include "render/terminal.h"
+
+namespace runmeter {
+
+int command_doctor(const std::optional<std::string>& dcgm_url, bool json) {
+  const auto checkups = examine_machine(dcgm_url);
+  const int status = print(json ? render_json(checkups) : render_terminal(checkups, style_for(STDOUT_FILENO)));
+  return std::ranges::count(checkups, Checkup::Status::failed, &Checkup::status) > 0 ? kFailure : status;
+}
+
+}  // namespace runmeter

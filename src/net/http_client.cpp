@@ -1,0 +1,67 @@
+#include "net/http_client.h"
+
+#include <curl/curl.h>
+
+#include "base/format.h"
+#include "base/units.h"
+
+namespace runmeter {
+namespace {
+
+using Url = std::unique_ptr<CURLU, void (*)(CURLU*)>;
+
+std::string part_of(const Url& url, CURLUPart part) {
+  char* text = nullptr;
+  if (curl_url_get(url.get(), part, &text, 0) != CURLUE_OK) return {};
+  return std::unique_ptr<char, void (*)(void*)>(text, curl_free).get();
+}
+
+struct Body {
+  std::string text;
+  size_t limit = 0;
+};
+
+size_t append_within_limit(const char* bytes, size_t /*one*/, size_t count, void* place) {
+  auto& body = *static_cast<Body*>(place);
+  if (body.text.size() + count > body.limit) return 0;
+  body.text.append(bytes, count);
+  return count;
+}
+
+}  // namespace
+
+Result<HttpClient> HttpClient::open(const std::string& url, const std::string& default_path, Limits limits) {
+  const Url parsed(curl_url(), curl_url_cleanup);
+  if (const auto code = curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), CURLU_GUESS_SCHEME); code != CURLUE_OK) {
+    return fail(format("the address is not a URL: {}", curl_url_strerror(code)));
+  }
+  if (part_of(parsed, CURLUPART_PATH) == "/") curl_url_set(parsed.get(), CURLUPART_PATH, default_path.c_str(), 0);
+  Handle handle(curl_easy_init(), curl_easy_cleanup);
+  curl_easy_setopt(handle.get(), CURLOPT_URL, part_of(parsed, CURLUPART_URL).c_str());
+  curl_easy_setopt(handle.get(), CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(handle.get(), CURLOPT_TIMEOUT_MS, limits.timeout_ms);
+  curl_easy_setopt(handle.get(), CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(limits.body_bytes));
+  curl_easy_setopt(handle.get(), CURLOPT_WRITEFUNCTION, append_within_limit);
+  curl_easy_setopt(handle.get(), CURLOPT_NOSIGNAL, 1L);
+  // A proxy's own loopback is never what was meant.
+  const auto host = part_of(parsed, CURLUPART_HOST);
+  if (host == "localhost" || host == "[::1]" || host.starts_with("127."))
+    curl_easy_setopt(handle.get(), CURLOPT_PROXY, "");
+  return HttpClient(std::move(handle), limits);
+}
+
+Result<std::string> HttpClient::get() {
+  Body body{.limit = limits_.body_bytes};
+  curl_easy_setopt(handle_.get(), CURLOPT_WRITEDATA, &body);
+  const auto code = curl_easy_perform(handle_.get());
+  if (code == CURLE_WRITE_ERROR || code == CURLE_FILESIZE_EXCEEDED) {
+    return fail(format("the answer is larger than the limit of {}", format_bytes(static_cast<double>(body.limit))));
+  }
+  if (code != CURLE_OK) return fail(curl_easy_strerror(code));
+  long status = 0;
+  curl_easy_getinfo(handle_.get(), CURLINFO_RESPONSE_CODE, &status);
+  if (status != 200) return fail(format("HTTP status {}", status));
+  return std::move(body.text);
+}
+
+}  // namespace runmeter
