@@ -5,6 +5,7 @@ root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 
 build_packages=(g++ cmake ninja-build libcli11-dev libexpected-dev libfmt-dev libprotozero-dev libtomlplusplus-dev
   libutf8proc-dev libxxhash-dev libzstd-dev nlohmann-json3-dev)
+daemon_packages=(libcurl4-openssl-dev)
 test_packages=(libgmock-dev libgtest-dev librapidcheck-dev)
 
 say() { printf 'runmeter: %s\n' "$*" >&2; }
@@ -54,10 +55,16 @@ build() (
   ninja -C "$folder" -j "$(nproc)" "$target" | sed -u '/^ninja: \(Entering\|no work\)/d;/Re-checking globbed/d'
 )
 
+build_both_programs() {
+  install_packages "${build_packages[@]}" "${daemon_packages[@]}"
+  build build release runmeter -DRUNMETER_DAEMON:BOOL=ON
+  build build release runmeterd
+}
+
 # build_with_tests FOLDER PRESET TARGET. Warnings are errors where CI is set.
 build_with_tests() {
-  install_packages "${build_packages[@]}" "${test_packages[@]}"
+  install_packages "${build_packages[@]}" "${daemon_packages[@]}" "${test_packages[@]}"
   local strict=OFF
   [[ -z ${CI:-} ]] || strict=ON
-  build "$@" -DRUNMETER_TESTS:BOOL=ON "-DCMAKE_COMPILE_WARNING_AS_ERROR:BOOL=$strict"
+  build "$@" -DRUNMETER_DAEMON:BOOL=ON -DRUNMETER_TESTS:BOOL=ON "-DCMAKE_COMPILE_WARNING_AS_ERROR:BOOL=$strict"
 }

@@ -2,6 +2,8 @@
 
 #include "cli/command_line.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 
@@ -33,6 +35,17 @@ Result<int64_t> parse_positive(const std::string& text) {
   const auto count = parse_count(text).value_or(0);
   if (count == 0 || count > INT_MAX) return fail(format("'{}' is not a whole number above 0", text));
   return count;
+}
+
+Result<std::string> parse_output(const std::string& path) {
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    const auto open = status_of(stream);
+    const auto named = open && open->regular ? status_of(path) : std::nullopt;
+    if (open && named && named->device == open->device && named->inode == open->inode) {
+      return fail(format("{} is also where the command's output goes", path));
+    }
+  }
+  return parse_text(path);
 }
 
 Result<Label> parse_label(const std::string& text) {
@@ -78,7 +91,7 @@ void add_record_options(CLI::App& app, RecordArguments& arguments) {
   add(app, "--interval", "SECONDS", "0.1 to 60 (default: 0.1 for three seconds, then 1)", parse_interval,
       options.interval_us);
   add(app, "--request", "LIST", "What the job was given, as in cpu=4,memory=8G,gpu=1", parse_request, options.request);
-  add(app, "-o,--output", "FILE", "Write the recording here; the history keeps its summary", parse_text,
+  add(app, "-o,--output", "FILE", "Write the recording here; the history keeps its summary", parse_output,
       options.output);
   add_dcgm_option(app, options.dcgm_url);
   app.add_flag("--record-args", options.record_arguments, "Record the command's arguments, which may hold secrets");

@@ -6,7 +6,7 @@
 
 namespace runmeter {
 
-/// The path of the recording that RUN names. Without RUN and with `prefer_running`, a running one comes first.
+/// The path of the recording that RUN names. With `prefer_running`, a running one comes first.
 Result<std::string> find_run(const ReadArguments& arguments, bool prefer_running);
 
 }  // namespace runmeter

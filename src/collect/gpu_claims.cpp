@@ -131,9 +131,14 @@ GpuAllocation allocate_gpus(const GpuClaims& claims, std::span<const GpuIdentity
   if (amd) cards = cards_of(devices, "amd");
   const auto& granted = names_devices(claims.slurm_gpus) ? claims.slurm_gpus : claims.container_visible;
   const bool was_granted = granted && names_devices(granted);
-  if (was_granted) cards = narrow(*granted, cards, devices, host_view);
-  // Without device cgroups, Slurm puts the host's numbers in both variables.
-  if (was_granted && claims.cuda_visible == granted) return hold(Holding::scheduler, cards);
+  if (was_granted) {
+    // Without device cgroups, CUDA's numbers are the host's too, and so lie within the grant.
+    const auto by_host_numbers = read_list(claims.cuda_visible.value_or(""), cards, devices);
+    cards = narrow(*granted, cards, devices, host_view);
+    const auto is_granted = [&](const auto* card) { return std::ranges::count(cards, card) > 0; };
+    if (!by_host_numbers.empty() && std::ranges::all_of(by_host_numbers, is_granted))
+      return hold(Holding::scheduler, by_host_numbers);
+  }
 
   if (amd && claims.rocr_visible && claims.rocr_visible != granted)
     cards = read_list(*claims.rocr_visible, cards, devices);

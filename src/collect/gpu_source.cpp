@@ -55,7 +55,7 @@ void GpuSource::take_poll(Feed& feed, GpuPoll poll, int64_t now_us) {
     if (device == nullptr) continue;
     // After a silence, this poll does not speak for all the time since the last.
     const auto heard = [&](const View& view) { return view.time_us && time_us - *view.time_us <= kStaleAfter; };
-    if (std::ranges::none_of(device->views, heard)) device->meter.skip_to(time_us);
+    if (std::ranges::none_of(device->views, heard)) mark_gap(*device, time_us);
     device->meter.add_rejected(poll.readings[index].rejected);
     device->views.at(slot(feed.feed->kind())) = {.time_us = time_us, .reading = std::move(poll.readings[index])};
   }
@@ -175,14 +175,18 @@ void GpuSource::assign_holdings() {
   }
 }
 
+void GpuSource::mark_gap(Device& device, int64_t time_us) {
+  device.meter.skip_to(time_us);
+  for (const auto& view : device.views) {
+    if (!view.time_us || (view.reading.failure.empty() && time_us - *view.time_us <= kStaleAfter)) continue;
+    if (!std::exchange(device.in_gap, true))
+      events_.push_back({Event::Type::gpu_gap, *view.time_us, 0, device.identity.id});
+  }
+}
+
 void GpuSource::account(Device& device, int64_t time_us) {
   if (!holds_figures(device.merged)) {
-    device.meter.skip_to(time_us);
-    const bool failed = std::ranges::any_of(device.views, [&](const View& view) {
-      return view.time_us && (!view.reading.failure.empty() || time_us - *view.time_us > kStaleAfter);
-    });
-    if (failed && !std::exchange(device.in_gap, true))
-      events_.push_back({Event::Type::gpu_gap, time_us, 0, device.identity.id});
+    mark_gap(device, time_us);
     return;
   }
   device.in_gap = false;

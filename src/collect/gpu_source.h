@@ -60,6 +60,7 @@ class GpuSource final : public Source {
   void merge_views(Device& device, int64_t time_us) const;
   void attribute(Device& device, int64_t time_us);
   void assign_holdings();
+  void mark_gap(Device& device, int64_t time_us);
   void account(Device& device, int64_t time_us);
   void explain_gaps(Readings& readings) const;
   Device* find(std::string_view id);

@@ -21,9 +21,8 @@ GpuUsers::GpuUsers(const System& system, const ProcessTree& tree)
     : system_(system), tree_(&tree), trusts_pids_(in_host_pid_namespace(system.root)) {}
 
 bool GpuUsers::is_ours(int64_t pid, int64_t time_us) {
-  const auto has_id = [&](const auto& member) { return member->process->pid() == pid; };
   const auto was_reaped = [&](const Reaped& child) { return child.pid == pid; };
-  if (tree_->contains(static_cast<pid_t>(pid)) || std::ranges::any_of(tree_->departed(), has_id) ||
+  if (tree_->contains(static_cast<pid_t>(pid)) || tree_->find_last_seen(static_cast<pid_t>(pid)) != nullptr ||
       std::ranges::any_of(tree_->reaped(), was_reaped)) {
     if (last_seen_us_.insert_or_assign(pid, time_us).second) {
       std::erase_if(last_seen_us_, [&](const auto& entry) { return time_us - entry.second > kRemembered; });

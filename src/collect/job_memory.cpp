@@ -69,13 +69,16 @@ MemoryUse JobMemory::update(const ProcessTree& tree) {
       // When the spike came is not known, so of the others only what they held all along is added to it.
       const int64_t spike = find_spike(*member);
       const int64_t others = use.used - footprint.needed() - (all_growth - growth(*member));
-      use.peak = std::max(use.peak, spike + std::max<int64_t>(0, others));
+      // A fork's first mark may be only the pages that it inherited, which its parent counts.
+      const bool inherited = member->process->stat().forked_only && member->before.high_water == 0;
+      use.peak = std::max(use.peak, spike + (inherited ? 0 : std::max<int64_t>(0, others)));
       member->peak_bytes = spike;
     }
     highest_mark_ = std::max(highest_mark_, footprint.high_water);
     most_file_bytes_ = std::max(most_file_bytes_, footprint.file);
     if (footprint.needed() > 0) member->before = footprint;
     member->faults_before = member->process->stat().faults();
+    counts_faults_ = counts_faults_ || member->faults_before > 0;
   }
   trust_marks_ = true;
   if (use.used > 0) last_file_bytes_ = use.cache;
@@ -101,7 +104,10 @@ std::optional<int64_t> JobMemory::unseen_peak(const Reaped& child, const Member*
   const bool alone = child.stat && child.stat->children_faults() == 0;
   const int64_t own_file_bytes = last_seen != nullptr ? last_seen->before.file : 0;
   const int64_t resident = child.high_water_bytes - (alone ? own_file_bytes : most_file_bytes_);
-  const int64_t peak = without_file_pages(std::max<int64_t>(0, resident), 0, child.totals.faults());
+  // A descendant may have peaked at any time, but the child itself only since it was last seen.
+  const bool recent = alone && last_seen != nullptr;
+  const int64_t peak = without_file_pages(std::max<int64_t>(0, resident), recent ? last_seen->before.needed() : 0,
+                                          child.totals.faults() - (recent ? last_seen->faults_before : 0));
   highest_peak_ = std::max(highest_peak_, peak);
   return peak;
 }
@@ -109,7 +115,7 @@ std::optional<int64_t> JobMemory::unseen_peak(const Reaped& child, const Member*
 /// A high-water mark includes mapped files. But each new anonymous page takes a fault of its own, where a file's pages
 /// come sixteen or more to a fault, so the faults bound what was really needed.
 int64_t JobMemory::without_file_pages(int64_t resident, int64_t held_before, int64_t faults) {
-  if (faults == 0) return resident;  // Some sandboxes count none.
+  if (!counts_faults_ && faults == 0) return resident;  // Some sandboxes count none.
   const int64_t bound = held_before + (faults * getpagesize());
   if (resident <= bound + (bound / 50)) return resident;
   if (resident < kSmallResident) return bound;

@@ -25,6 +25,7 @@ class JobMemory {
   MemoryUse update(const ProcessTree& tree);
   /// Another update may tell more even if no process has changed.
   [[nodiscard]] bool in_doubt() const { return shared_.in_doubt(); }
+  [[nodiscard]] const std::string& shortfall() const { return shared_.shortfall(); }
   /// Files that are no longer mapped have raised the mark of a job's only process, and a spike could hide below it.
   [[nodiscard]] bool mark_is_inflated() const;
   /// The most that `child` or one of its descendants needed, if no look saw as much. `last_seen` may be null.
@@ -38,6 +39,7 @@ class JobMemory {
   Root root_;
   SharedMemory shared_;
   bool trust_marks_;
+  bool counts_faults_ = false;
   std::optional<int64_t> huge_faults_at_start_;
   int64_t highest_mark_ = 0;
   int64_t most_file_bytes_ = 0;

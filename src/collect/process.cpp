@@ -66,9 +66,11 @@ std::optional<Rollup> Process::read_rollup() const {
   return parse_rollup(PolledFile(locate(memory_folder_ + "smaps_rollup")).read().value_or(""), footprint_);
 }
 
-bool Process::still_has_memory() {
+std::optional<Footprint> Process::peek_footprint() {
   const auto stat = parse_process_stat(stat_file_.read().value_or(""));
-  return stat && stat->stack_address == stat_.stack_address && !stat->exited();
+  if (!stat || stat->stack_address != stat_.stack_address || stat->exited()) return std::nullopt;
+  if (stat->resident_pages == stat_.resident_pages || !memory_folder_.empty()) return footprint_;
+  return parse_footprint(status_file_.read().value_or(""));
 }
 
 Totals Process::children_totals() const {

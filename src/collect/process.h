@@ -26,7 +26,8 @@ class Process {
   void advance_cpu(int64_t cpu_us) { cpu_us_ = std::max(cpu_us_, cpu_us); }
   /// Slow: about 10 ms for each resident GiB.
   [[nodiscard]] std::optional<Rollup> read_rollup() const;
-  [[nodiscard]] bool still_has_memory();
+  /// As it is now, without changing what was last read. Empty if it has ended or called exec.
+  [[nodiscard]] std::optional<Footprint> peek_footprint();
 
   [[nodiscard]] pid_t pid() const { return pid_; }
   [[nodiscard]] const ProcessStat& stat() const { return stat_; }

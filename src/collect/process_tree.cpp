@@ -25,7 +25,7 @@ ProcessTree::ProcessTree(System system, TreeScope scope)
       watch_(system_, scope_.reaper != nullptr ? scope_.ancestor : std::nullopt) {}
 
 void ProcessTree::look(bool thorough) {
-  departed_.clear();
+  departed_before_ = std::exchange(departed_, {});
   reaped_.clear();
   for (const auto& member : members_) member->newborn = member->refreshed = false;
   barely_ran_before_ = std::exchange(barely_ran_, 0);
@@ -42,6 +42,15 @@ void ProcessTree::look(bool thorough) {
   for (const auto& member : members_) living += member->process->totals();
   if (looks_++ == 0 && scope_.reaper == nullptr) settled_ = Totals{} - living;
   totals_ = totals_.at_least(living + settled_);
+}
+
+const Member* ProcessTree::find_last_seen(pid_t pid) const {
+  for (const auto* members : {&departed_, &departed_before_}) {
+    for (const auto& member : *members) {
+      if (member->process->pid() == pid) return member.get();
+    }
+  }
+  return nullptr;
 }
 
 void ProcessTree::discover() {

@@ -35,6 +35,8 @@ class ProcessTree {
   [[nodiscard]] bool contains(pid_t pid) const { return by_pid_.contains(pid); }
   /// Those that the latest look found gone, as last read.
   [[nodiscard]] const Members& departed() const { return departed_; }
+  /// A child that we waited for may have been found gone one look before its totals came.
+  [[nodiscard]] const Member* find_last_seen(pid_t pid) const;
   /// Those that we waited for since the look before.
   [[nodiscard]] const std::vector<Reaped>& reaped() const { return reaped_; }
   [[nodiscard]] const Totals& totals() const { return totals_; }
@@ -58,6 +60,7 @@ class ProcessTree {
   PidWatch watch_;
   Members members_;
   Members departed_;
+  Members departed_before_;
   std::unordered_map<pid_t, Member*> by_pid_;
   std::vector<Reaped> reaped_;
   int64_t looks_ = 0;

@@ -32,6 +32,20 @@ Member* find_lender(const Member& child, const Members& members) {
   return largest;
 }
 
+/// The processes are read one by one while they run. Pages that one maps or unmaps meanwhile shift the others' shares.
+/// Empty if one has left altogether.
+std::optional<int64_t> most_counted_twice(const std::vector<Member*>& sharers, int64_t family) {
+  int64_t bytes = 0;
+  for (auto* member : sharers) {
+    const auto now = member->process->peek_footprint();
+    if (!now) return std::nullopt;
+    bytes += family == kShmem
+                 ? std::abs(now->shmem - member->shmem.size)
+                 : std::clamp<int64_t>(member->anonymous.size - now->anonymous, 0, member->anonymous.shared);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 bool borrows_address_space(const Member& member) {
@@ -135,15 +149,21 @@ void SharedMemory::measure_if_needed(Group& group, const Members& members, int64
     largest_resident = std::max(largest_resident, size);
   }
   const int64_t reads = std::ssize(sharers);
-  if (!budget_.allows(reads, resident, largest_resident, group.pool.recent_doubt() > tolerance)) return;
+  const bool changing = group.pool.recent_doubt() > tolerance;
+  if (!budget_.allows(reads, resident, largest_resident, changing)) {
+    if (!changing) shortfall_ = "measuring which pages the processes share would have slowed them";
+    return;
+  }
 
   const int64_t began_us = clock_->monotonic_us();
   int64_t total = 0;
+  bool unreadable = false;
   for (auto* member : sharers) {
     auto& share = share_in(*member, family);
     const auto rollup = member->process->read_rollup();
     if (!rollup) {
       total += share.size - share.shared;
+      unreadable = true;
       continue;
     }
     // The process may have grown or shrunk since its size was read. The lower of the two views holds in both cases.
@@ -154,9 +174,9 @@ void SharedMemory::measure_if_needed(Group& group, const Members& members, int64
     total += counted;
     share.shared = std::clamp<int64_t>(2 * (share.size - counted), 0, std::min(share.size, rollup->shared_dirty));
   }
-  // One that left midway has raised the shares of those read after it.
-  if (std::ranges::all_of(sharers, [](const Member* member) { return member->process->still_has_memory(); })) {
-    group.pool.set_measured(total, group.largest);
+  if (const auto doubled = most_counted_twice(sharers, family)) {
+    group.pool.set_measured(total - *doubled, group.largest);
+    if (unreadable) shortfall_ = "smaps_rollup of a process cannot be read, so its pages count as shared";
   }
   budget_.spend(clock_->monotonic_us() - began_us, reads, resident);
 }

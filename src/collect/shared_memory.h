@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <string>
 
 #include "collect/member.h"
 #include "collect/page_pool.h"
@@ -21,6 +22,8 @@ class SharedMemory {
   int64_t update(const Members& members, const Members& departed);
   /// A measurement is waiting for its budget.
   [[nodiscard]] bool in_doubt() const { return in_doubt_; }
+  /// Why sharing went unmeasured, so that the estimate may be low. Empty if it never did.
+  [[nodiscard]] const std::string& shortfall() const { return shortfall_; }
 
  private:
   struct Group {
@@ -40,6 +43,7 @@ class SharedMemory {
   Group shmem_;
   int64_t last_family_ = 0;
   bool in_doubt_ = false;
+  std::string shortfall_;
   TimeBudget budget_;
 };
 

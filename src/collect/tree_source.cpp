@@ -8,17 +8,12 @@ namespace {
 
 using enum Metric;
 
+constexpr std::string_view kAttached = "an attached job's orphans and its last moment can go unseen";
+
 void raise_to(std::optional<int64_t>& highest, int64_t value) { highest = std::max(highest.value_or(value), value); }
 
 std::string_view program_name(const ProcessStat& stat) {
   return stat.kernel_thread ? std::string_view("(kernel threads)") : stat.name;
-}
-
-const Member* find_last_seen(const ProcessTree& tree, const Reaped& child) {
-  for (const auto& member : tree.departed()) {
-    if (member->process->pid() == child.pid) return member.get();
-  }
-  return nullptr;
 }
 
 }  // namespace
@@ -92,7 +87,7 @@ void TreeSource::credit_members() {
 }
 
 void TreeSource::credit_reaped(const Reaped& child) {
-  const auto* last_seen = find_last_seen(tree_, child);
+  const auto* last_seen = tree_.find_last_seen(child.pid);
   const auto peak = memory_ ? memory_->unseen_peak(child, last_seen) : std::nullopt;
   if (peak) raise_to(window_.peak, *peak);
   const bool childless = child.stat && child.stat->children_faults() == 0;
@@ -128,7 +123,7 @@ void TreeSource::report_totals(Readings& readings, Moment moment) const {
   const auto report = [&](Metric metric, int64_t value) {
     readings.set(metric, value);
     if (!started_by_us_) {
-      readings.lower_bound({metric}, "an attached job's orphans and its last moment can go unseen");
+      readings.lower_bound({metric}, kAttached);
     } else if (tree_.leaked()) {
       readings.lower_bound({metric}, "a process of the job ignores SIGCHLD, so the kernel drops its children's totals");
     }
@@ -175,7 +170,10 @@ void TreeSource::report_memory(Readings& readings, Moment moment) const {
       readings.unavailable({memory_used, memory_cache, memory_swap}, "the job ended before its memory could be read");
     }
   }
-  if (!only_one_process_ || !started_by_us_) {
+  if (memory_ && !memory_->shortfall().empty()) readings.lower_bound({memory_used, memory_peak}, memory_->shortfall());
+  if (!started_by_us_) {
+    readings.lower_bound({memory_peak}, kAttached);
+  } else if (!only_one_process_) {
     readings.lower_bound({memory_peak}, "processes may have peaked together between samples");
   } else if (moment == Moment::last && memory_ && memory_->mark_is_inflated()) {
     readings.lower_bound({memory_peak}, "mapped files may have hidden a spike between samples");

@@ -10,6 +10,7 @@
 #include "base/scan.h"
 #include "base/units.h"
 #include "history/recording_reader.h"
+#include "os/root.h"
 
 namespace runmeter {
 namespace {
@@ -18,6 +19,8 @@ constexpr std::string_view kSuffix = ".runmeter";
 constexpr std::string_view kSummarySuffix = ".summary.runmeter";
 /// An id's start this long is not also someone's job name, so the names need not be searched first.
 constexpr size_t kUnmistakableId = 8;
+
+bool is_link(const std::string& path) { return !Root().link_target(path).empty(); }
 
 }  // namespace
 
@@ -48,8 +51,11 @@ Result<std::vector<Entry>> History::entries() const {
 }
 
 bool History::matches(const Entry& entry, const Filter& filter) const {
-  if (!filter.name && !filter.project) return true;
   const auto identity = read_identity(path_of(entry));
+  if (identity ? !identity->id.empty() && identity->id != entry.id() && is_link(path_of(entry))
+               : identity.error().code == ENOENT)
+    return false;
+  if (!filter.name && !filter.project) return true;
   return identity && filter.name.value_or(identity->name) == identity->name &&
          filter.project.value_or(identity->project) == identity->project;
 }
@@ -80,11 +86,11 @@ Result<std::string> History::find(const std::string& run, const std::optional<st
   return fail(format("'{}' is no file, and no run's name or id in {}; see runmeter list", run, where));
 }
 
-std::optional<std::string> History::find_latest_running() const {
+std::optional<std::string> History::find_latest_running(const Filter& filter) const {
   for (const auto& entry : entries().value_or(std::vector<Entry>{})) {
     if (entry.summary) continue;
     const auto file = File::open(path_of(entry), O_RDONLY);
-    if (file && is_being_written(*file)) return file->path();
+    if (file && is_being_written(*file) && matches(entry, filter)) return file->path();
   }
   return std::nullopt;
 }

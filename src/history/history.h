@@ -36,11 +36,12 @@ class History {
 
   /// Newest first.
   [[nodiscard]] Result<std::vector<Entry>> entries() const;
+  /// False also for a link whose file has gone, or now holds another run.
   [[nodiscard]] bool matches(const Entry& entry, const Filter& filter) const;
 
   /// The path of the recording that a user means by a file, a name, an id or the start of one; by nothing, the latest.
   [[nodiscard]] Result<std::string> find(const std::string& run, const std::optional<std::string>& project) const;
-  [[nodiscard]] std::optional<std::string> find_latest_running() const;
+  [[nodiscard]] std::optional<std::string> find_latest_running(const Filter& filter) const;
 
  private:
   std::string home_;

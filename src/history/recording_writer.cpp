@@ -31,13 +31,13 @@ Result<> check_replaceable(const std::string& path, const FileStatus& status) {
 }  // namespace
 
 Result<std::unique_ptr<RecordingWriter>> RecordingWriter::create(const std::string& path) {
-  auto file = File::open(path, O_WRONLY | O_CREAT | O_EXCL);
+  auto file = File::open(path, O_RDWR | O_CREAT | O_EXCL);
   if (const auto status = file ? std::nullopt : status_of(path); status && path != kDiscard) {
     if (const auto replaceable = check_replaceable(path, *status); !replaceable) return fail(replaceable.error());
-    file = File::open(resolve_path(path), O_WRONLY | O_TRUNC);
+    file = File::open(resolve_path(path), O_RDWR | O_TRUNC);
     if (file) fchmod(file->descriptor(), 0600);
   } else if (!file && file.error().code == EEXIST) {
-    file = File::open(resolve_path(path), O_WRONLY | O_CREAT);
+    file = File::open(resolve_path(path), O_RDWR | O_CREAT);
   }
   if (!file) return fail(file.error());
   auto writer = std::make_unique<RecordingWriter>(std::move(*file));
@@ -97,12 +97,23 @@ Result<> RecordingWriter::open_twin() {
   twin_ = std::move(*twin);
   flock(twin_.descriptor(), LOCK_EX);
   // After a promotion, the live file starts with all that was packed so far.
-  for (off_t copied = 0; copied < packed_size_; copied += std::ssize(bytes_)) {
-    bytes_.resize(std::min(packed_size_ - copied, 32 * kKiB));
+  return copy_start(packed_size_, twin_);
+}
+
+Result<> RecordingWriter::copy_to(const std::string& path) {
+  unlink(path.c_str());
+  return File::open(path, O_WRONLY | O_CREAT | O_EXCL).and_then([&](const File& copy) {
+    return copy_start(live_size_, copy);
+  });
+}
+
+Result<> RecordingWriter::copy_start(int64_t size, const File& destination) {
+  for (off_t copied = 0; copied < size; copied += std::ssize(bytes_)) {
+    bytes_.resize(std::min(size - copied, 32 * kKiB));
     if (pread(live_.descriptor(), bytes_.data(), bytes_.size(), copied) != std::ssize(bytes_)) {
       return fail_with_code(errno, path_);
     }
-    if (auto written = twin_.write(bytes_); !written) return written;
+    if (auto written = destination.write(bytes_); !written) return written;
   }
   return {};
 }

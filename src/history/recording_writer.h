@@ -31,6 +31,10 @@ class RecordingWriter {
   /// `run` has its ending and digest. `rest` holds the samples since the last block.
   Result<> finish(const Run& run, const Block& rest);
 
+  /// As by the job's own `make clean`.
+  [[nodiscard]] bool was_deleted() const { return status_of(live_).value_or(FileStatus{}).deleted; }
+  Result<> copy_to(const std::string& path);
+
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] int64_t size() const { return live_size_; }
 
@@ -38,6 +42,7 @@ class RecordingWriter {
   Result<> append_live(const std::string& bytes);
   Result<> append_packed(const Run& run, const Block& block);
   Result<> open_twin();
+  Result<> copy_start(int64_t size, const File& destination);
   Result<> promote_twin();
   void abandon_packing();
 

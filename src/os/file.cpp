@@ -18,8 +18,12 @@ namespace runmeter {
 namespace {
 
 FileStatus to_status(const struct stat& info) {
-  return {
-      .regular = S_ISREG(info.st_mode), .directory = S_ISDIR(info.st_mode), .size = info.st_size, .inode = info.st_ino};
+  return {.regular = S_ISREG(info.st_mode),
+          .directory = S_ISDIR(info.st_mode),
+          .size = info.st_size,
+          .device = info.st_dev,
+          .inode = info.st_ino,
+          .deleted = info.st_nlink == 0};
 }
 
 }  // namespace
@@ -66,9 +70,9 @@ std::optional<FileStatus> status_of(const std::string& path) {
   return stat(path.c_str(), &info) == 0 ? std::optional(to_status(info)) : std::nullopt;
 }
 
-std::optional<FileStatus> status_of(const File& file) {
+std::optional<FileStatus> status_of(int descriptor) {
   struct stat info{};
-  return fstat(file.descriptor(), &info) == 0 ? std::optional(to_status(info)) : std::nullopt;
+  return fstat(descriptor, &info) == 0 ? std::optional(to_status(info)) : std::nullopt;
 }
 
 Result<std::string> read_file(const std::string& path, size_t limit) {

@@ -46,11 +46,14 @@ struct FileStatus {
   bool regular = false;
   bool directory = false;
   int64_t size = 0;
+  dev_t device = 0;
   ino_t inode = 0;
+  bool deleted = false;
 };
 
 std::optional<FileStatus> status_of(const std::string& path);
-std::optional<FileStatus> status_of(const File& file);
+std::optional<FileStatus> status_of(int descriptor);
+inline std::optional<FileStatus> status_of(const File& file) { return status_of(file.descriptor()); }
 
 /// Refuses a file of more than `limit` bytes.
 Result<std::string> read_file(const std::string& path, size_t limit = size_t{64} << 20U);

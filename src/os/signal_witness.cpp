@@ -53,7 +53,8 @@ bool take_signal(int signal) {
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, signal);
-  return sigtimedwait(&only, nullptr, &kStraggling) == signal;
+  const timespec patience = signal < SIGRTMIN ? kStraggling : timespec{};  // Real-time signals come in floods.
+  return sigtimedwait(&only, nullptr, &patience) == signal;
 }
 
 /// With our name and arguments the witness would share a `pkill runmeter`, and the command would never get it.

@@ -1,12 +1,17 @@
 #include "os/spawn.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <string_view>
+
+#include "base/scan.h"
+#include "base/units.h"
+#include "os/file.h"
 
 namespace runmeter {
 namespace {
@@ -29,6 +34,18 @@ namespace {
   if (exec_error == 0) return pid;
   waitpid(pid, nullptr, 0);
   return fail_with_code(exec_error, *arguments);
+}
+
+bool is_locked_by_us(int descriptor) {
+  struct flock lock{.l_type = F_WRLCK};
+  return fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK && lock.l_pid == getpid();
+}
+
+void set_blocked(int signal, int how) {
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  pthread_sigmask(how, &only, nullptr);
 }
 
 }  // namespace
@@ -62,7 +79,14 @@ Result<pid_t> spawn(const std::vector<std::string>& command, const InheritedSign
 }
 
 void release_inherited_descriptors() {
-  closefrom(STDERR_FILENO + 1);
+  if (const auto names = list_directory("/proc/self/fd")) {
+    for (const auto& name : *names) {
+      const auto descriptor = static_cast<int>(parse_count(name).value_or(0));
+      if (descriptor > STDERR_FILENO && !is_locked_by_us(descriptor)) close(descriptor);
+    }
+  } else {
+    closefrom(STDERR_FILENO + 1);
+  }
   close(STDIN_FILENO);
   close(STDOUT_FILENO);
   // The three standard numbers must stay taken, or a recording could become standard error.
@@ -71,14 +95,27 @@ void release_inherited_descriptors() {
   close(spare);
 }
 
+void use_small_thread_stacks() {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 512 * kKiB);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+}
+
 void suffer_signal(int signal) {
   std::signal(signal, SIG_DFL);
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, signal);
   raise(signal);
-  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
-  pthread_sigmask(SIG_BLOCK, &only, nullptr);
+  set_blocked(signal, SIG_UNBLOCK);
+  set_blocked(signal, SIG_BLOCK);
+}
+
+void exit_like_within(int wait_status, unsigned seconds) {
+  static volatile std::sig_atomic_t status = 0;
+  status = wait_status;
+  std::signal(SIGALRM, [](int) { exit_like(status); });
+  set_blocked(SIGALRM, SIG_UNBLOCK);
+  alarm(seconds);
 }
 
 void exit_like(int wait_status) {

@@ -23,11 +23,18 @@ InheritedSignals block_all_signals();
 Result<pid_t> spawn(const std::vector<std::string>& command, const InheritedSignals& signals,
                     const std::string& variable, const std::string& value);
 
-/// Closes all that we inherited but standard error, so that a pipe closes when the command closes it.
+/// Closes all that we inherited but standard error, so that a pipe closes when the command closes it. A file that
+/// this process has locked stays open too, since closing it would release the lock.
 void release_inherited_descriptors();
 
 /// Ends this process as the command ended, given its status from wait.
 [[noreturn]] void exit_like(int wait_status);
+
+/// Does that after `seconds` at the latest, whatever this thread is blocked in by then.
+void exit_like_within(int wait_status, unsigned seconds);
+
+/// Threads otherwise get stacks as large as the job's limit, which a limit on address space may not leave room for.
+void use_small_thread_stacks();
 
 /// Has the default action of a blocked signal happen to us now.
 void suffer_signal(int signal);

@@ -13,8 +13,8 @@
 namespace runmeter {
 namespace {
 
-/// A command that ends sooner than this is spared the cost of a witness.
-constexpr timespec kWitnessDelay{.tv_sec = 0, .tv_nsec = 2'000'000};
+/// Nothing tells us when the command changes its group, so while it starts up we look at doubling intervals.
+constexpr long kLongestPauseMs = 2048;
 
 bool among(int signal, std::initializer_list<int> signals) { return std::ranges::count(signals, signal) > 0; }
 
@@ -29,7 +29,7 @@ int Supervisor::wait_for_exit() {
   while (true) {
     const auto signal = next_signal();
     if (signal.si_signo != SIGCHLD) {
-      if (should_pass_on(signal)) kill(command_, signal.si_signo);
+      pass_on(signal);
     } else if (const auto status = collect_children()) {
       return *status;
     }
@@ -40,12 +40,13 @@ siginfo_t Supervisor::next_signal() {
   sigset_t all;
   sigfillset(&all);
   siginfo_t signal{};
-  while (sigtimedwait(&all, &signal, witness_tried_ ? nullptr : &kWitnessDelay) < 0) {
+  while (true) {
+    const timespec pause{.tv_sec = pause_ms_ / 1000, .tv_nsec = pause_ms_ % 1000 * 1'000'000};
+    if (sigtimedwait(&all, &signal, pause_ms_ <= kLongestPauseMs ? &pause : nullptr) > 0) return signal;
     if (errno != EAGAIN) continue;
-    witness_ = SignalWitness::start(command_);
-    witness_tried_ = true;
+    if (!std::exchange(witness_tried_, true)) witness_ = SignalWitness::start(command_);
+    pause_ms_ = group_.leads_on_terminal() && !group_.hand_over_terminal() ? 2 * pause_ms_ : kLongestPauseMs + 1;
   }
-  return signal;
 }
 
 std::optional<int> Supervisor::collect_children() {
@@ -63,27 +64,36 @@ std::optional<int> Supervisor::collect_children() {
 }
 
 void Supervisor::stop_with_command(int signal) {
-  if (!witness_tried_) witness_ = SignalWitness::start(command_);
-  witness_tried_ = true;
+  if (among(signal, {SIGTTIN, SIGTTOU}) && group_.hand_over_terminal()) return;
+  if (!std::exchange(witness_tried_, true)) witness_ = SignalWitness::start(command_);
   // Whoever stopped the command may continue it alone, and then only the witness can wake us.
   if (!witness_ || !witness_->set_waking(true)) return;
   suffer_signal(signal);
   static_cast<void>(witness_->set_waking(false));
 }
 
-bool Supervisor::should_pass_on(const siginfo_t& signal) const {
+void Supervisor::pass_on(const siginfo_t& signal) {
   const int number = signal.si_signo;
   const bool from_kernel = signal.si_code == SI_KERNEL;
   const pid_t sender = signal.si_code <= 0 ? signal.si_pid : -1;
-  if (sender == getpid() || (witness_ && sender == witness_->pid()) || (from_kernel && number == SIGXCPU)) return false;
+  if (sender == getpid() || (witness_ && sender == witness_->pid()) || (from_kernel && number == SIGXCPU)) return;
 
   const bool sent_to_group =
       witness_ ? witness_->also_received(number) : from_kernel && among(number, {SIGINT, SIGQUIT, SIGTSTP, SIGWINCH});
-  if (sent_to_group && getpgid(command_) == getpgrp()) return false;
   // SIGCONT erases a pending stop, the witness's too.
-  if (among(number, {SIGTSTP, SIGTTIN, SIGTTOU}) && is_pending(SIGCONT)) return false;
+  if (among(number, {SIGTSTP, SIGTTIN, SIGTTOU}) && is_pending(SIGCONT)) return;
+  if (sent_to_group) {
+    const bool continued = number == SIGCONT && group_.hand_over_terminal();
+    if (!continued && group_.command_took_over()) kill(-command_, number);
+    return;
+  }
   // A command tells its parent that it is ready with SIGUSR1, say. Sent back, that would kill it.
-  return sender != command_ || among(number, {SIGHUP, SIGINT, SIGQUIT, SIGTERM});
+  if (sender == command_ && !among(number, {SIGHUP, SIGINT, SIGQUIT, SIGTERM})) return;
+  if (signal.si_code == SI_QUEUE) {
+    sigqueue(command_, number, signal.si_value);
+  } else {
+    kill(command_, number);
+  }
 }
 
 void adopt_orphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 
+#include "os/process_group.h"
 #include "os/signal_witness.h"
 
 namespace runmeter {
@@ -18,7 +19,7 @@ class Supervisor {
   /// Must wait for the dead child and return its status.
   using Reaper = std::function<int(pid_t)>;
 
-  Supervisor(pid_t command, Reaper reap) : command_(command), reap_(std::move(reap)) {}
+  Supervisor(pid_t command, Reaper reap) : command_(command), reap_(std::move(reap)), group_(command) {}
 
   /// Returns the command's status from wait.
   int wait_for_exit();
@@ -27,10 +28,12 @@ class Supervisor {
   siginfo_t next_signal();
   std::optional<int> collect_children();
   void stop_with_command(int signal);
-  [[nodiscard]] bool should_pass_on(const siginfo_t& signal) const;
+  void pass_on(const siginfo_t& signal);
 
   pid_t command_;
   Reaper reap_;
+  ProcessGroup group_;
+  long pause_ms_ = 2;  // A command that ends sooner than this is spared the cost of a witness.
   bool witness_tried_ = false;
   std::unique_ptr<SignalWitness> witness_;
 };

@@ -19,6 +19,7 @@ Archive::Archive(const Identity& identity, const std::optional<std::string>& out
     auto writer = RecordingWriter::create(*output);
     if (writer) {
       writer_ = std::move(*writer);
+      link_from_history(identity);
       return;
     }
     refusal = writer.error();
@@ -32,7 +33,7 @@ Archive::Archive(const Identity& identity, const std::optional<std::string>& out
 
 Result<> Archive::open_in_history(const Identity& identity) {
   if (!history_) return fail(history_.error());
-  const auto path = history_->path_of(History::entry_for(identity, false));
+  const auto path = history_path(identity, false);
   auto writer = RecordingWriter::create(path);
   if (!writer && writer.error().code == ENOENT) {
     writer = make_directory(history_->folder()).and_then([&] { return RecordingWriter::create(path); });
@@ -43,36 +44,60 @@ Result<> Archive::open_in_history(const Identity& identity) {
   return {};
 }
 
+std::string Archive::history_path(const Identity& identity, bool summary) const {
+  return history_->path_of(History::entry_for(identity, summary));
+}
+
+/// So that the run can be listed and watched. The user has the file that they asked for, so a failure here is no news.
+void Archive::link_from_history(const Identity& identity) {
+  linked_ = history_ && writer_->path() != "/dev/null" && make_directory(history_->folder()) &&
+            symlink(resolve_path(writer_->path()).c_str(), history_path(identity, false).c_str()) == 0;
+}
+
+void Archive::rescue(const Identity& identity) {
+  const auto copied =
+      history_.and_then([](const History& history) { return make_directory(history.folder()); }).and_then([&] {
+        return writer_->copy_to(history_path(identity, false));
+      });
+  if (!copied) {
+    notices_.push_back(
+        format("{} was deleted during the run, which is lost: {}", writer_->path(), copied.error().message));
+    return;
+  }
+  if (!in_history_)
+    notices_.push_back(format("{} was deleted during the run, which went to the history instead", writer_->path()));
+  in_history_ = true;
+  linked_ = false;
+}
+
 void Archive::add_sample(const Run& run, const Sample& sample) {
   if (!writer_) return;
   if (const auto added = writer_->add_sample(run, sample); !added) {
     stop_writing(added.error());
     return;
   }
-  saved_any_ = true;
   size_ = writer_->size();
+  // As it goes, in case we are killed.
+  if (!std::exchange(saved_any_, true) || size_ - tallied_ >= 4 * kKiB) update_tally();
 }
 
 void Archive::add_block(const Run& run, const Block& block) {
   if (!writer_) return;
   writer_->add_block(run, block);
   size_ = writer_->size();
-  update_tally();  // Now, in case we are killed.
 }
 
 void Archive::finish(const Run& run, const Block& rest) {
   if (!writer_) return;
-  const bool wants_summary = !in_history_ && history_ && writer_->path() != "/dev/null";
   if (const auto finished = writer_->finish(run, rest); !finished) {
     stop_writing(finished.error());
     return;
   }
   size_ = writer_->size();
+  if (writer_->was_deleted()) rescue(run.identity);
   writer_.reset();
-  // The user has the file that they asked for, so a history that cannot be written is no news.
-  if (wants_summary && make_directory(history_->folder())) {
-    static_cast<void>(
-        replace_file(history_->path_of(History::entry_for(run.identity, true)), encode_pruned(run), false));
+  if (linked_ && replace_file(history_path(run.identity, true), encode_pruned(run), false)) {
+    unlink(history_path(run.identity, false).c_str());
   }
 }
 
@@ -92,9 +117,9 @@ void Archive::keep_history_within_limit(const Run& run, const Clock& clock) {
   if (!in_history_ || !history_limit_ || (tally && *tally <= *history_limit_)) return;
   const int64_t pruned = prune(*history_, *history_limit_, run.identity.id, clock);
   if (pruned == 0) return;
-  notices_.push_back(format(
-      "the history passed its limit of {}, so {} now only a summary; set history_limit to keep more",
-      format_bytes(static_cast<double>(*history_limit_)), format_count(pruned, "old run keeps", "old runs keep")));
+  notices_.push_back(format("the history passed its limit of {}, so {} only a summary; set history_limit to keep more",
+                            format_bytes(static_cast<double>(*history_limit_)),
+                            format_count(pruned, "old run now keeps", "old runs now keep")));
 }
 
 }  // namespace runmeter

@@ -28,6 +28,9 @@ class Archive {
 
  private:
   Result<> open_in_history(const Identity& identity);
+  void link_from_history(const Identity& identity);
+  void rescue(const Identity& identity);
+  [[nodiscard]] std::string history_path(const Identity& identity, bool summary) const;
   void stop_writing(const Error& error);
   std::optional<int64_t> update_tally();
 
@@ -35,6 +38,7 @@ class Archive {
   std::optional<int64_t> history_limit_;
   std::unique_ptr<RecordingWriter> writer_;
   bool in_history_ = false;
+  bool linked_ = false;
   bool saved_any_ = false;
   int64_t size_ = 0;
   int64_t tallied_ = 0;

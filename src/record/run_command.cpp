@@ -12,6 +12,9 @@
 namespace runmeter {
 namespace {
 
+/// Standard error may be a full pipe that nobody reads.
+constexpr unsigned kPrintingSeconds = 2;
+
 Ending to_ending(int wait_status, int64_t duration_us) {
   if (WIFSIGNALED(wait_status)) return {.duration_us = duration_us, .signal = WTERMSIG(wait_status)};
   return {.duration_us = duration_us, .exit_code = WEXITSTATUS(wait_status)};
@@ -37,6 +40,7 @@ void run_command(const std::vector<std::string>& command, RecordOptions options,
   }
   release_inherited_descriptors();
   raise_descriptor_limit();
+  use_small_thread_stacks();
 
   launch.command = command;
   launch.subject = {.target = Target::command, .pid = *pid, .reaper = reaper.get()};
@@ -46,7 +50,9 @@ void run_command(const std::vector<std::string>& command, RecordOptions options,
   const auto ending = to_ending(status, system.clock->monotonic_us() - started_us);
   supervisor.reset();
   try {
-    present(recorder.finish(ending));
+    const auto outcome = recorder.finish(ending);
+    exit_like_within(status, kPrintingSeconds);
+    present(outcome);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the command's status matters more
   }
   exit_like(status);

@@ -1,6 +1,7 @@
 #include <sched.h>
 #include <sys/stat.h>
 
+#include <csignal>
 #include <filesystem>
 
 #include "base/escape.h"
@@ -115,6 +116,35 @@ TEST_F(Commands, AnOutputFileReplacesOnlyARecording) {
   EXPECT_THAT(folder.read("thesis.txt"), HasSubstr("only copy"));
   EXPECT_EQ(show()["name"], "diverted");
   EXPECT_EQ(runmeter({"show", "thesis.txt"}).err, "runmeter: thesis.txt: not a runmeter recording\n");
+}
+
+TEST_F(Commands, AnOutputFileThatIsTheJobsStreamIsRefused) {
+  EXPECT_EQ(run_to_end(shell(format("{} run -o log -- echo hello >log", kRunmeter)), options()).code, 125);
+}
+
+TEST_F(Commands, ARecordingThatTheJobDeletesIsRescued) {
+  folder.write("out/keep", "");
+  EXPECT_THAT(wrap(shell("sleep 0.3; rm -r out"), {"-o", "out/run"}).err, HasSubstr("went to the history instead"));
+  EXPECT_EQ(show()["recording"]["pruned"], false);
+  EXPECT_EQ(record(shell("sleep 0.3; rm -r home"), {"--name", "tidy"})["name"], "tidy");
+}
+
+TEST_F(Commands, ARunWithAnOutputFileIsInTheHistoryWhileItRunsAndWhenLost) {
+  const Child job(wrapped(shell("read line"), {"-o", "out", "--project", "p"}), options());
+  ASSERT_TRUE(eventually([&] { return show()["state"] == "running"; }));
+  ASSERT_EQ(wrap({"true"}, {"--project", "p"}).code, 0);
+  Child watcher({kRunmeter, "watch", "--project", "p", "--json"}, options());
+  ASSERT_TRUE(watcher.await(R"("state":"running")"));
+  kill(job.pid(), SIGKILL);
+  EXPECT_TRUE(watcher.await(R"("state":"lost")"));
+  ASSERT_EQ(wrap({"true"}, {"-o", "out"}).code, 0);
+  EXPECT_EQ(Json::parse(runmeter({"list", "--json"}).out)["jobs"].size(), 2);
+}
+
+TEST_F(Commands, KilledRunsCountTowardTheLimit) {
+  ASSERT_EQ(wrap({"true"}).code, 0);
+  for (int run = 0; run < 6; ++run) ASSERT_EQ(wrap(shell("sleep 0.2; kill -9 $PPID")).signal, SIGKILL);
+  EXPECT_THAT(wrap({"true"}, {}, {.environment = {"RUNMETER_HISTORY_LIMIT=20K"}}).err, HasSubstr("passed its limit"));
 }
 
 TEST_F(Commands, ACutRecordingShowsWhatIsWholeAndSaysSo) {

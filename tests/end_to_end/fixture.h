@@ -40,7 +40,7 @@ class EndToEnd : public testing::Test {
     return show();
   }
 
-  TempFolder folder{RUNMETER_BIN "/.."};
+  TempFolder folder{kBinaries + "/.."};
 };
 
 inline int64_t count_lines(const std::string& text) { return std::ranges::count(text, '\n'); }

@@ -86,6 +86,21 @@ TEST_F(Signals, AWrappedShellHasJobControl) {
   EXPECT_EQ(terminal.finish().code, 4);
 }
 
+TEST_F(Signals, ACommandThatStartsItsOwnGroupKeepsTheTerminal) {
+  Child terminal({"bash", "--norc", "-i"},
+                 options({.environment = {"PS1=prompt>", "HISTFILE=/dev/null"}, .terminal = true}));
+  terminal.type(format("{} run -- timeout 60 sh -c 'while read line; do echo got-$line; done' ok\none\n", kRunmeter));
+  ASSERT_TRUE(terminal.await("got-one"));
+  terminal.type("\x1a");
+  ASSERT_TRUE(terminal.await("Stopped"));
+  terminal.type("fg\ntwo\n");
+  ASSERT_TRUE(terminal.await("got-two"));
+  terminal.type("\x03");
+  ASSERT_TRUE(terminal.await("SIGINT"));
+  terminal.type("exit 4\n");
+  EXPECT_EQ(terminal.finish().code, 4);
+}
+
 TEST_F(Signals, WeStopWithTheCommandAndGoOnWhenItAloneIsContinued) {
   Child child(wrapped(shell("echo $$ >pid; kill -STOP $$; exit 8")), options());
   ASSERT_TRUE(eventually([&] { return state_of(child.pid()) == 'T'; }));

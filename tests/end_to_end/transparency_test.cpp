@@ -125,6 +125,34 @@ TEST_F(Transparency, AFileThatNeverAnswersDoesNotHoldTheJobOrItsStatus) {
   EXPECT_THAT(finished.err, HasSubstr("did not answer"));
 }
 
+TEST_F(Transparency, AFullStandardErrorDoesNotHoldTheExit) {
+  const auto unread = [] {
+    std::array<int, 2> ends{};
+    if (pipe(ends.data()) != 0 || fcntl(ends[1], F_SETPIPE_SZ, 65536) < 0) _exit(97);
+    dup2(ends[1], STDERR_FILENO);
+    dup2(ends[0], 9);
+  };
+  Child child(wrapped(shell("head -c 65536 /dev/zero >&2; sleep 100 & exit 6")), options({.prepare = unread}));
+  EXPECT_EQ(child.finish().code, 6);
+}
+
+TEST_F(Transparency, AnInheritedLockStaysHeld) {
+  folder.write("lock", "");
+  const auto path = folder / "lock";
+  Child child(wrapped(shell("sleep 0.1; echo ready; read line")), options({.prepare = [&] {
+                if (lockf(open(path.c_str(), O_RDWR), F_LOCK, 0) != 0) _exit(97);
+              }}));
+  ASSERT_TRUE(child.await("ready"));
+  EXPECT_NE(lockf(File::open(path, O_RDWR).value().descriptor(), F_TLOCK, 0), 0);
+}
+
+TEST_F(Transparency, AHugeStackLimitDoesNotStopTheRecording) {
+  ASSERT_EQ(
+      run_to_end(shell(format("ulimit -s 900000 && ulimit -v 500000; exec {} run -- true", kRunmeter)), options()).code,
+      0);
+  EXPECT_EQ(show()["state"], "finished");
+}
+
 TEST_F(Transparency, Nested) {
   const auto finished =
       wrap(wrapped(shell(format("{} burn 300; exit 9", kWorkload)), {"--name", "inner"}), {"--name", "outer"});

@@ -35,7 +35,8 @@ Pipe make_pipe() {
   // A test run that was started in the background inherits some signals ignored.
   for (int signal = 1; signal < SIGRTMIN; ++signal) std::signal(signal, SIG_DFL);
   for (const auto* name : {"RUNMETER_CONFIG", "RUNMETER_HISTORY_LIMIT", "RUNMETER_INTERVAL", "RUNMETER_PROJECT",
-                           "RUNMETER_RUN_ID", "COLUMNS", "NO_COLOR"}) {
+                           "RUNMETER_RUN_ID", "RUNMETER_DCGM", "CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES",
+                           "SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "SLURM_JOB_ID", "COLUMNS", "NO_COLOR"}) {
     unsetenv(name);
   }
   auto settings = Words{"TERM=xterm", "XDG_CONFIG_HOME=/nonexistent"} + options.environment;

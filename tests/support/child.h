@@ -9,13 +9,16 @@
 #include <vector>
 
 #include "os/file.h"
+#include "os/helper_process.h"
 
 namespace runmeter {
 
 using Words = std::vector<std::string>;
 
-inline constexpr const char* kRunmeter = RUNMETER_BIN "/runmeter";
-inline constexpr const char* kWorkload = RUNMETER_BIN "/workload";
+// Beside the test itself, so that the binaries can be carried to another machine.
+inline const std::string kRunmeter = sibling_program("runmeter");
+inline const std::string kWorkload = sibling_program("workload");
+inline const std::string kBinaries = kRunmeter.substr(0, kRunmeter.rfind('/'));
 
 Words operator+(Words first, const Words& second);
 

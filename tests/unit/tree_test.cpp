@@ -163,6 +163,8 @@ TEST_F(TreeTest, InACrowdThatBarelyRunsCpuIsStillExactAtEverySample) {
 }
 
 TEST_F(TreeTest, ProcessesWithMissingFilesStopNothing) {
+  command.anonymous = 64 * kMiB;
+  put(command);
   put({.pid = 11, .parent = kCommand});
   files.remove("proc/11/stat");
   put({.pid = 12, .parent = kCommand, .cpu_us = kSecond, .anonymous = 64 * kMiB, .forked_only = true});
@@ -170,6 +172,7 @@ TEST_F(TreeTest, ProcessesWithMissingFilesStopNothing) {
   sample(tree, Moment::last);
   EXPECT_EQ(value(cpu_total), kSecond);
   EXPECT_EQ(value(memory_peak), 64 * kMiB);
+  EXPECT_THAT(reason(Caveat::Type::lower_bound, memory_used), HasSubstr("smaps_rollup"));
   EXPECT_THAT(reason(Caveat::Type::lower_bound, disk_write), HasSubstr("12/io: No such file"));
 }
 
@@ -220,6 +223,25 @@ TEST_F(TreeTest, AMarkThatAMappedFileLeftIsNoSpikeButCouldHideOne) {
   put({.pid = kCommand, .parent = kRecorder, .cpu_us = 2 * kSecond, .faults = 3428, .high_water = 6 * kGiB});
   sample(alone);
   EXPECT_EQ(value(memory_peak), 6 * kGiB);
+}
+
+TEST_F(TreeTest, PagesThatAForkInheritedAndDroppedAreNoSpike) {
+  command.anonymous = 300 * kMiB;
+  put(command);
+  next(memory_peak);
+  put({.pid = 11, .parent = kCommand, .faults = 500'000, .high_water = 300 * kMiB, .forked_only = true});
+  EXPECT_LE(next(memory_peak), 301 * kMiB);
+}
+
+TEST_F(TreeTest, EarlierFaultsDoNotMakeAMappedFileLookLikeMemory) {
+  files.write("proc/vmstat", "thp_fault_alloc 0\n");
+  TreeSource alone(system(), {.ancestor = kCommand, .reaper = &reaper, .own_pid = kRecorder}, {});
+  put({.pid = kCommand, .parent = kRecorder, .faults = 1'000'000});
+  sample(alone);
+  remove(kCommand);
+  reaper.add({.pid = kCommand, .stat = ProcessStat{}, .totals = {.minor_faults = 1'000'256}, .high_water_bytes = kGiB});
+  sample(alone, Moment::last);
+  EXPECT_EQ(value(memory_peak), 2 * kMiB);
 }
 
 TEST_F(TreeTest, SharingIsMeasuredWhereInDoubtAndNotAgainAfterASlowRead) {
