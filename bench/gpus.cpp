@@ -27,7 +27,7 @@ double measure(int gpus, std::string_view figures) {
   folder.write("gpus", script);
   Words variables = {"RUNMETER_HOME=" + folder.path(), "FAKE_NVML=gpus"};
   if (gpus > 0) variables.push_back(format("LD_LIBRARY_PATH={}/fake-nvml-new", kBinaries));
-  Child recorder(
+  const Child recorder(
       {kRunmeter, "run", "--request", format("gpu={}", gpus), "-o", "run", "--", kWorkload, "crowd", "1", "0", "100"},
       {.environment = variables, .directory = folder.path()});
   usleep(4500 * kMillisecond);
@@ -46,7 +46,8 @@ void bench_gpus() {
   const double without = measure(0, "");
   print_line(format("| no GPU | {:.2f} ms | |", without));
   for (const auto& [label, figures] : {std::pair{"8 fake GPUs", "buffer occupancy=40 active=97"},
-                                       {"the same, with a driver that keeps no history of its load", ""}}) {
+                                       {"the same, with a driver that keeps no history of its load", ""},
+                                       {"the same, with no history and a load that swings", "duty=700"}}) {
     const double with = measure(8, figures);
     print_line(format("| {} | {:.2f} ms | {:.2f} ms |", label, with, with - without));
   }

@@ -25,9 +25,9 @@ std::string source_name(GpuFeed::Kind kind, const GpuIdentity& identity) {
 
 }  // namespace
 
-GpuSource::GpuSource(const System& system, const ProcessTree& tree, GpuClaims claims, int64_t run_started_us,
+GpuSource::GpuSource(System system, const ProcessTree& tree, GpuClaims claims, int64_t run_started_us,
                      std::function<GpuFeeds()> start_feeds)
-    : system_(system),
+    : system_(std::move(system)),
       tree_(&tree),
       claims_(std::move(claims)),
       run_started_us_(run_started_us),
@@ -46,7 +46,7 @@ void GpuSource::look(int64_t time_us) {
 void GpuSource::take_poll(Feed& feed, GpuPoll poll, int64_t now_us) {
   const int64_t time_us = std::clamp<int64_t>(poll.monotonic_us - run_started_us_, 0, now_us);
   if (!poll.problem.empty()) feed.problem = std::move(poll.problem);
-  if (!poll.devices.empty()) list_devices(feed, std::move(poll.devices));
+  if (!poll.devices.empty()) list_devices(feed, poll.devices);
   for (const auto& xid : poll.xids) take_xid(feed, xid, time_us);
   if (poll.readings.empty() || poll.readings.size() != feed.devices.size()) return;
 
@@ -60,9 +60,9 @@ void GpuSource::take_poll(Feed& feed, GpuPoll poll, int64_t now_us) {
     device->views.at(slot(feed.feed->kind())) = {.time_us = time_us, .reading = std::move(poll.readings[index])};
   }
   // Slices follow their card, whose load may have to be made up from theirs.
-  for (auto device = devices_.rbegin(); device != devices_.rend(); ++device) {
-    merge_views(*device, time_us);
-    attribute(*device, time_us);
+  for (size_t index = devices_.size(); index-- > 0;) {
+    merge_views(devices_[index], time_us);
+    attribute(devices_[index], time_us);
   }
   if (std::exchange(holdings_outdated_, false)) assign_holdings();
   for (auto* device : feed.devices) {
@@ -70,10 +70,10 @@ void GpuSource::take_poll(Feed& feed, GpuPoll poll, int64_t now_us) {
   }
 }
 
-void GpuSource::list_devices(Feed& feed, std::vector<GpuIdentity> identities) {
+void GpuSource::list_devices(Feed& feed, const std::vector<GpuIdentity>& identities) {
   const bool from_driver = feed.feed->kind() == GpuFeed::Kind::drivers;
   feed.devices.clear();
-  for (auto& identity : identities) {
+  for (const auto& identity : identities) {
     auto* device = find(identity.id);
     if (device == nullptr && devices_.size() < kMaxGpuDevices) device = &devices_.emplace_back();
     feed.devices.push_back(device);

@@ -19,7 +19,7 @@ namespace runmeter {
 class GpuSource final : public Source {
  public:
   /// The feeds are started at the first look, so a command that ends at once pays nothing for them.
-  GpuSource(const System& system, const ProcessTree& tree, GpuClaims claims, int64_t run_started_us,
+  GpuSource(System system, const ProcessTree& tree, GpuClaims claims, int64_t run_started_us,
             std::function<GpuFeeds()> start_feeds);
 
   void look(int64_t time_us) override;
@@ -55,7 +55,7 @@ class GpuSource final : public Source {
   };
 
   void take_poll(Feed& feed, GpuPoll poll, int64_t now_us);
-  void list_devices(Feed& feed, std::vector<GpuIdentity> identities);
+  void list_devices(Feed& feed, const std::vector<GpuIdentity>& identities);
   void take_xid(const Feed& feed, const GpuXid& xid, int64_t time_us);
   void merge_views(Device& device, int64_t time_us) const;
   void attribute(Device& device, int64_t time_us);

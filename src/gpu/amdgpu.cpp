@@ -86,10 +86,10 @@ class AmdProbe final : public GpuProbe {
             .node = card_.render_minor ? format("/dev/dri/renderD{}", *card_.render_minor) : ""};
   }
 
-  [[nodiscard]] bool wants_glances() const override { return !asleep_; }
+  [[nodiscard]] bool wants_glances() const override { return !asleep_ && load_.wanted(); }
 
   void glance() override {
-    if (const auto percent = asleep_ ? 0 : read_count(busy_)) load_.add_percent(*percent, rejected_);
+    if (const auto percent = asleep_ ? 0 : read_count(busy_)) load_.add(*percent);
   }
 
   GpuReading read(int64_t /*now_us*/) override {
@@ -97,8 +97,7 @@ class AmdProbe final : public GpuProbe {
     asleep_ = trim(power_state_.read().value_or("")) == "suspended";
     GpuReading reading;
     glance();
-    load_.move_into(reading, utilization, kPercent);
-    reading.rejected += std::exchange(rejected_, 0);
+    load_.move_into(reading);
     for (auto& sensor : sensors_) {
       if (reading.get(sensor.field) || (asleep_ && sensor.field > memory_total)) continue;
       // Scaled first: 2^31 Hz is a real clock, not a code for "blank".
@@ -143,7 +142,6 @@ class AmdProbe final : public GpuProbe {
   PolledFile busy_;
   std::vector<Sensor> sensors_;
   Glances load_;
-  int64_t rejected_ = 0;
   bool asleep_ = false;
 };
 

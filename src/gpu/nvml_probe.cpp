@@ -41,7 +41,7 @@ class NvmlProbe final : public GpuProbe {
         gpm_(api, device_.card, device_.instance) {}
 
   [[nodiscard]] GpuIdentity identity() const override { return device_.identity; }
-  [[nodiscard]] bool wants_glances() const override { return has_utilization_ && !has_buffer_; }
+  [[nodiscard]] bool wants_glances() const override { return has_utilization_ && !has_buffer_ && load_.wanted(); }
   void glance() override { static_cast<void>(glance_at_utilization()); }
 
   GpuReading read(int64_t now_us) override {
@@ -68,7 +68,7 @@ class NvmlProbe final : public GpuProbe {
     nvml::Utilization rates{};
     const auto status = api_.utilization(device_.handle, &rates);
     has_utilization_ = status == kSuccess;
-    if (has_utilization_) load_.add_percent(rates.gpu, rejected_);
+    if (has_utilization_) load_.add(rates.gpu);
     return status;
   }
 
@@ -87,7 +87,7 @@ class NvmlProbe final : public GpuProbe {
     for (const auto& sample : std::span(samples).first(count)) {
       last_sample_us_ = std::max(last_sample_us_, sample.time_us);
       if (seen_us == 0 || sample.time_us <= seen_us) continue;
-      load_.add_percent(sample.value, rejected_);
+      load_.add(sample.value);
       added = true;
     }
     return added;
@@ -95,8 +95,7 @@ class NvmlProbe final : public GpuProbe {
 
   nvml::Status read_utilization(GpuReading& reading) {
     const auto status = add_buffered_utilization() ? kSuccess : glance_at_utilization();
-    load_.move_into(reading, utilization, kPercent);
-    reading.rejected += std::exchange(rejected_, 0);
+    load_.move_into(reading);
     return status;
   }
 
@@ -189,7 +188,6 @@ class NvmlProbe final : public GpuProbe {
   bool has_utilization_ = false;
   bool has_buffer_ = false;
   uint64_t last_sample_us_ = 0;
-  int64_t rejected_ = 0;
   int64_t polls_ = 0;
   std::optional<int64_t> energy_;
   int64_t energy_read_us_ = 0;

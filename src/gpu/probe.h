@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
-#include <string>
+#include <utility>
 #include <vector>
 
 #include "model/gpu.h"
@@ -26,31 +27,40 @@ class GpuProbe {
 
 using GpuProbes = std::vector<std::unique_ptr<GpuProbe>>;
 
-/// The mean of the readings between two polls.
+inline constexpr double kPercent = kWhole / 100.0;
+
+/// The mean of the readings of a load between two polls.
 class Glances {
  public:
-  void add(double value) {
-    sum_ += value;
+  void add(int64_t percent) {
+    if (percent > 100) {
+      ++rejected_;  // It must not hide in a mean.
+      return;
+    }
+    if (std::abs(percent - std::exchange(last_, percent)) > kSteadyWithin) steady_polls_ = 0;
+    sum_ += percent;
     ++count_;
   }
-  void move_into(GpuReading& reading, GpuField field, double scale) {
-    if (count_ > 0) reading.set(field, sum_ / count_, scale);
-    *this = {};
+
+  void move_into(GpuReading& reading) {
+    if (count_ > 0) reading.set(GpuField::utilization, static_cast<double>(sum_) / count_, kPercent);
+    reading.rejected += std::exchange(rejected_, 0);
+    sum_ = count_ = 0;
+    ++steady_polls_;
   }
-  /// An impossible percentage must not hide in a mean.
-  void add_percent(int64_t percent, int64_t& rejected) {
-    if (percent <= 100) {
-      add(static_cast<double>(percent));
-    } else {
-      ++rejected;
-    }
-  }
+
+  /// A load that has held steady needs none, except now and then in case it only looks so from the polls.
+  [[nodiscard]] bool wanted() const { return steady_polls_ <= kPollsPerCheck || steady_polls_ % kPollsPerCheck == 0; }
 
  private:
-  double sum_ = 0;
-  int count_ = 0;
-};
+  static constexpr int64_t kSteadyWithin = 3;
+  static constexpr int64_t kPollsPerCheck = 10;
 
-inline constexpr double kPercent = kWhole / 100.0;
+  int64_t sum_ = 0;
+  int count_ = 0;
+  int64_t last_ = 0;
+  int64_t rejected_ = 0;
+  int64_t steady_polls_ = 0;
+};
 
 }  // namespace runmeter

@@ -61,12 +61,8 @@ void add_system_checkups(const System& system, std::vector<Checkup>& checkups) {
   }
   checkups.push_back(trial.examine("processes", {{"CPU", cpu_total}, {"memory", memory_used}, {"disk I/O", disk_write}},
                                    "use a kernel with CONFIG_TASK_IO_ACCOUNTING"));
-  auto cgroup = trial.examine(
-      "cgroup",
-      {{"OOM kills", cgroup_oom_kills}, {"CPU throttling", cgroup_throttled}, {"memory charge", cgroup_memory_charged}},
-      "");
-  if (cgroup.status == Status::absent) cgroup.fix = "mount /sys/fs/cgroup with the memory controller";
-  checkups.push_back(std::move(cgroup));
+  checkups.push_back(trial.examine("cgroup", {{"memory limits and OOM kills", cgroup_oom_kills}},
+                                   "mount /sys/fs/cgroup with the memory controller"));
   checkups.push_back(trial.examine("host",
                                    {{"CPU", host_cpu_busy},
                                     {"memory", host_memory_used},

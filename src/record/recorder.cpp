@@ -5,6 +5,7 @@
 #include "analysis/analyse.h"
 #include "base/format.h"
 #include "os/environment.h"
+#include "os/own_memory.h"
 #include "record/naming.h"
 
 namespace runmeter {
@@ -98,10 +99,12 @@ void Recorder::step() {
   } else {
     take_sample(now_us, Moment::between);
     archive_->add_sample(run_, readings_.sample());
+    if (samples_ == 2) release_idle_pages();
     if (block_.rows() == Block::kUsualRows) {
       summarizer_.add(run_.series, block_);
       archive_->add_block(run_, block_);
       block_.clear();
+      release_idle_pages();
     }
     next_sample_us_ = cadence_.next_sample(now_us);
   }

@@ -16,10 +16,9 @@ std::string describe_throttling(const GpuUse& gpu) {
   std::vector<std::string> parts;
   for (size_t cause = 0; cause < kCauses.size(); ++cause) {
     const double share = gpu.throttled_by.at(cause).value_or(0);
-    if (share >= 0.005) parts.push_back(format("{} by {}", format_percent(share), kCauses.at(cause)));
+    if (share >= 0.005) parts.push_back(format("{} of the time by {}", format_percent(share), kCauses.at(cause)));
   }
-  return format("GPU clocks were held back {} of the time: {}.", format_percent(gpu.throttled_fraction.value_or(0)),
-                join(parts, ", "));
+  return format("GPU clocks were held back {}.", join(parts, " and "));
 }
 
 std::string describe_device(const GpuDeviceUse& use) {

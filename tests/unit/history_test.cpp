@@ -118,6 +118,20 @@ TEST_F(HistoryTest, PruningKeepsSummariesAndSparesNewAndRunningRuns) {
   EXPECT_EQ(history.entries()->size(), 5);
 }
 
+TEST(StoredData, RecordingsOfFormatVersion1Open) {
+  for (const std::string name : {"frames", "packed"}) {
+    const auto report = read_report(RUNMETER_SOURCE "/tests/fixtures/v1-" + name + ".runmeter").value();
+    EXPECT_EQ(std::tuple(report.identity.name, report.identity.project, report.exit_code),
+              std::tuple(name, "fixtures", 3));
+    EXPECT_EQ(report.samples, name == "frames" ? 11 : 554);
+    EXPECT_TRUE(report.damage == Damage{});
+    EXPECT_NEAR(report.memory.peak.value(), 100 * kMiB, kMiB);
+    EXPECT_EQ(report.programs.at(0).name, "workload");
+    EXPECT_DOUBLE_EQ(report.gpu.value().utilization.value(), 0.75);
+    EXPECT_EQ(report.events.at(0).value, 31);
+  }
+}
+
 TEST_F(HistoryTest, PruningLeavesANewerFormatAlone) {
   const std::string newer("\x89RUNMTR\n\x09\x00 unknown", 18);
   home.write("runs/20200101T000000.000000Z-aa.runmeter", newer);
