@@ -190,6 +190,10 @@ void add_gpus(const Run& run, Figures& figures, Report& report) {
   Combiner combine(figures, report);
   add_load(combine, held, gpu);
   add_cards(combine, cards, gpu);
+  if (std::ranges::count(report.events, Event::Type::gpu_gap, &Event::type) > 0) {
+    for (const auto* figure : {"gpu.energy_joules", "gpu.memory_used_bytes"})
+      figures.mark_lower_bound(figure, "a GPU could not be read for part of the run");
+  }
   gpu.xid_errors = combine.sum(cards, "gpu.xid_errors", "DEV_XID_ERRORS", &GpuDeviceUse::xid_errors);
   for (const auto* use : involved) {
     if (!use->device.card_id.empty() && gpu.xid_errors) *gpu.xid_errors += use->xid_errors.value_or(0);

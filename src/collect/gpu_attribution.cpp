@@ -41,6 +41,10 @@ GpuShare attribute_by_process(const GpuReading& reading, const std::function<boo
     if (!was_present) return whole;
     share.utilization = whole.utilization;
   }
+  const bool unaccounted =
+      whole.utilization > kWhole / 20 &&
+      std::ranges::none_of(reading.processes, [](auto& process) { return process.utilization > 0; });
+  if (share.present && unaccounted) share.utilization.reset();
   if (share.present && (!share.neighbours || !share.utilization)) {
     share.device_wide = share.neighbours && whole.utilization > 0;
     share.utilization = whole.utilization;

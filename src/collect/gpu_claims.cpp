@@ -81,7 +81,8 @@ GpuAllocation hold_visible(const GpuClaims& claims, const std::string& list, con
                            std::span<const GpuIdentity> devices) {
   const auto named = read_list(list, cards, devices);
   auto allocation = hold(claims.slurm_job ? Holding::scheduler : Holding::visible, named);
-  const bool mixed = std::ranges::any_of(cards, [&](const auto* card) { return card->name != cards.front()->name; });
+  const bool mixed = std::ranges::any_of(
+      cards, [&](const auto* card) { return !card->name.empty() && card->name != cards.front()->name; });
   allocation.ambiguous = mixed && !claims.bus_order && cards.front()->vendor == "nvidia" &&
                          named.size() < cards.size() && parse_count(trim(list).substr(0, 1));
   return allocation;
@@ -112,6 +113,10 @@ GpuClaims GpuClaims::from_environment(const Lookup& lookup) {
           .bus_order = lookup("CUDA_DEVICE_ORDER") == "PCI_BUS_ID"};
 }
 
+bool GpuClaims::labelled_ours(const GpuIdentity& device) const {
+  return std::ranges::count(device.batch_jobs, slurm_job) + std::ranges::count(device.pods, pod) > 0;
+}
+
 bool GpuClaims::expects_gpu() const {
   return labelled || requested > 0 ||
          std::ranges::any_of(std::array{&cuda_visible, &rocr_visible, &hip_visible, &container_visible, &slurm_gpus},
@@ -120,9 +125,7 @@ bool GpuClaims::expects_gpu() const {
 
 GpuAllocation allocate_gpus(const GpuClaims& claims, std::span<const GpuIdentity> devices, bool host_view) {
   if (claims.whole_host) return hold(Holding::host, select(devices, [](const auto& d) { return d.card_id.empty(); }));
-  const auto labelled_ours = select(devices, [&](const GpuIdentity& device) {
-    return std::ranges::count(device.batch_jobs, claims.slurm_job) + std::ranges::count(device.pods, claims.pod) > 0;
-  });
+  const auto labelled_ours = select(devices, [&](const GpuIdentity& device) { return claims.labelled_ours(device); });
   if (!labelled_ours.empty()) return hold(Holding::scheduler, labelled_ours);
 
   // Beside NVIDIA cards, an AMD one is the display's.

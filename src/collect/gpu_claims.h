@@ -27,6 +27,8 @@ struct GpuClaims {
   using Lookup = std::function<std::optional<std::string>(const char* variable)>;
   static GpuClaims from_environment(const Lookup& lookup);
 
+  /// The exporter says that the device was given to this job or pod.
+  [[nodiscard]] bool labelled_ours(const GpuIdentity& device) const;
   /// Whether the job is meant to have a GPU, whatever the sources find.
   [[nodiscard]] bool expects_gpu() const;
 };

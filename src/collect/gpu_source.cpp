@@ -81,8 +81,10 @@ void GpuSource::list_devices(Feed& feed, const std::vector<GpuIdentity>& identit
     // The driver knows what a device is, and the exporter whom it was given to.
     auto merged = from_driver || !device->seen_by_driver ? identity : device->identity;
     const auto& owners = from_driver ? device->identity : identity;
-    merged.pods = owners.pods;
-    merged.batch_jobs = owners.batch_jobs;
+    // The label goes when the scheduler takes the device back, which may be before our last sample.
+    const auto& labelled = claims_.labelled_ours(device->identity) ? device->identity : owners;
+    merged.pods = labelled.pods;
+    merged.batch_jobs = labelled.batch_jobs;
     merged.reports_xids = identity.reports_xids || device->identity.reports_xids;
     if (from_driver) device->driver_reports_xids = identity.reports_xids;
     if (!from_driver && merged == device->identity) continue;
@@ -105,6 +107,7 @@ void GpuSource::merge_views(Device& device, int64_t time_us) const {
   device.merged.lists_processes = false;
   for (const auto& view : device.views) {
     if (!view.time_us || time_us - *view.time_us > kStaleAfter) continue;
+    if (!view.reading.failure.empty()) break;  // An exporter may go on serving a card that the driver has lost.
     for (size_t field = 0; field < kGpuFields; ++field) {
       if (!device.merged.values[field]) device.merged.values[field] = view.reading.values[field];
     }
@@ -170,13 +173,22 @@ void GpuSource::assign_holdings() {
     record.ambiguous = guessing && listed && !device.opened && guesses > 0;
     guesses -= record.ambiguous ? 1 : 0;
     record.holding = Holding::none;
-    if (device.opened && !lists(device.identity.card_id)) record.holding = Holding::opened;
-    if (listed && (!guessing || device.opened || record.ambiguous)) record.holding = allocation_.holding;
+    // A sliced card that was named by its number stands for whichever of its slices the job turns up on.
+    const auto is_opened_slice = [&](const Device& other) {
+      return other.opened && other.identity.card_id == device.identity.id;
+    };
+    if (device.opened) record.holding = Holding::opened;
+    if (listed && std::ranges::none_of(devices_, is_opened_slice) && (!guessing || device.opened || record.ambiguous))
+      record.holding = allocation_.holding;
   }
 }
 
 void GpuSource::mark_gap(Device& device, int64_t time_us) {
   device.meter.skip_to(time_us);
+  const bool late_start =
+      time_us > kStaleAfter && std::ranges::none_of(device.views, [](auto& view) { return view.time_us.has_value(); });
+  if (late_start && !std::exchange(device.in_gap, true))
+    events_.push_back({Event::Type::gpu_gap, 0, 0, device.identity.id});
   for (const auto& view : device.views) {
     if (!view.time_us || (view.reading.failure.empty() && time_us - *view.time_us <= kStaleAfter)) continue;
     if (!std::exchange(device.in_gap, true))
@@ -191,7 +203,11 @@ void GpuSource::account(Device& device, int64_t time_us) {
   }
   device.in_gap = false;
   auto share = device.share;
-  if (device.record.holding == Holding::none) {
+  const bool label_may_come =
+      device.views.at(slot(GpuFeed::Kind::exporter)).time_us && (claims_.slurm_job || claims_.pod);
+  if (device.record.holding == Holding::none && share.device_wide && label_may_come) {
+    share = {};
+  } else if (device.record.holding == Holding::none) {
     // The job may open it later, and until then it used none of it.
     if (share.utilization) share.utilization = 0;
     if (share.memory_bytes) share.memory_bytes = 0;

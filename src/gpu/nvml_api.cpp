@@ -90,6 +90,11 @@ bool is_installed() {
   return dlopen(kLibrary, RTLD_LAZY | RTLD_NOLOAD) != nullptr || dlerror() == nullptr;
 }
 
+bool is_fault(Status status) {
+  return status == kGpuLost || status == kResetRequired || status == kTimeout || status == kUnknown ||
+         status == kGpuNotFound;
+}
+
 std::string explain(Status status) {
   switch (status) {
     case 4:

@@ -21,6 +21,8 @@ inline constexpr Status kTimeout = 10;
 inline constexpr Status kFunctionNotFound = 13;
 inline constexpr Status kGpuLost = 15;
 inline constexpr Status kResetRequired = 16;
+inline constexpr Status kGpuNotFound = 28;
+inline constexpr Status kUnknown = 999;
 
 template <class T>
 constexpr uint32_t versioned(uint32_t version) {
@@ -190,6 +192,8 @@ struct Api {
 
 /// Without loading it.
 bool is_installed();
+/// As opposed to success, or a figure that is not offered to us.
+bool is_fault(Status status);
 std::string explain(Status status);
 
 }  // namespace runmeter::nvml

@@ -19,9 +19,6 @@ class NvmlDiscovery {
   [[nodiscard]] std::optional<GpuXid> wait_for_xid() const;
 
  private:
-  void add_card(nvml::Handle card, int64_t index, int64_t host_memory_bytes);
-  void add_slices(const NvmlDevice& card);
-
   const nvml::Api* api_;
   nvml::Handle events_ = nullptr;
   std::vector<NvmlDevice> devices_;

@@ -1,5 +1,6 @@
 #include "gpu/nvml_gpm.h"
 
+#include <algorithm>
 #include <memory>
 
 #include "base/units.h"
@@ -29,14 +30,17 @@ constexpr int64_t kShortestSpan = 120 * kMillisecond;
 }  // namespace
 
 NvmlGpm::NvmlGpm(const nvml::Api& api, nvml::Handle card, std::optional<uint32_t> instance)
-    : api_(&api), card_(card), instance_(instance) {
+    : api_(&api), card_(card), instance_(instance) {}
+
+bool NvmlGpm::prepare() {
   nvml::GpmSupport support{.version = 1};
-  supported_ = api.gpm_support(card, &support) == nvml::kSuccess && support.supported != 0;
-  for (auto& sample : samples_) supported_ = supported_ && api.gpm_allocate(&sample) == nvml::kSuccess;
+  return api_->gpm_support(card_, &support) == nvml::kSuccess && support.supported != 0 &&
+         std::ranges::all_of(samples_, [&](auto& sample) { return api_->gpm_allocate(&sample) == nvml::kSuccess; });
 }
 
 void NvmlGpm::fill(GpuReading& reading, int64_t now_us) {
-  if (!supported_ || (earlier_us_ && now_us - *earlier_us_ < kShortestSpan)) return;
+  if (!supported_) supported_ = prepare();
+  if (!*supported_ || (earlier_us_ && now_us - *earlier_us_ < kShortestSpan)) return;
   const auto status =
       instance_ ? api_->gpm_slice_sample(card_, *instance_, samples_[1]) : api_->gpm_sample(card_, samples_[1]);
   if (status != nvml::kSuccess) return;

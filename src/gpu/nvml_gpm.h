@@ -18,11 +18,13 @@ class NvmlGpm {
   void fill(GpuReading& reading, int64_t now_us);
 
  private:
+  bool prepare();
+
   const nvml::Api* api_;
   nvml::Handle card_;
   std::optional<uint32_t> instance_;
   std::array<nvml::Handle, 2> samples_{};
-  bool supported_ = false;
+  std::optional<bool> supported_;
   std::optional<int64_t> earlier_us_;
 };
 

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "gpu/nvml_gpm.h"
 #include "gpu/nvml_processes.h"
+#include "os/clock.h"
 
 namespace runmeter {
 namespace {
@@ -29,7 +30,7 @@ constexpr std::array<Total, 6> kTotals = {{{nvml::kFieldPowerCapped, 0, power_ca
 
 /// The energy counter moves in steps, so over less than this it gives a poor mean.
 constexpr int64_t kShortestEnergySpan = 500 * kMillisecond;
-/// The query of last resort for PCIe blocks for 20 ms in each direction.
+/// The query of last resort for PCIe blocks for 20 ms in each direction, so the cards take turns.
 constexpr int64_t kPollsPerPcieQuery = 10;
 
 class NvmlProbe final : public GpuProbe {
@@ -45,17 +46,18 @@ class NvmlProbe final : public GpuProbe {
   void glance() override { static_cast<void>(glance_at_utilization()); }
 
   GpuReading read(int64_t now_us) override {
+    if (device_.handle == nullptr) return {.failure = "a call to its driver has not returned"};
     GpuReading reading;
     const auto status = device_.instance ? kSuccess : read_utilization(reading);
     const auto memory_status = read_memory(reading);
-    for (const auto bad : {nvml::kGpuLost, nvml::kResetRequired}) {
-      if (status == bad || memory_status == bad) return {.failure = nvml::explain(bad)};
+    for (const auto answer : {status, memory_status}) {
+      if (nvml::is_fault(answer)) return {.failure = nvml::explain(answer)};
     }
     gpm_.fill(reading, now_us);
     processes_.fill(reading);
     if (device_.identity.unified) count_unified_memory(reading);
     if (!device_.instance) {
-      read_card(reading, now_us);
+      read_card(reading);
       read_totals(reading);
       read_pcie_rates(reading);
     }
@@ -131,7 +133,7 @@ class NvmlProbe final : public GpuProbe {
     return true;
   }
 
-  void read_card(GpuReading& reading, int64_t now_us) {
+  void read_card(GpuReading& reading) {
     query<uint32_t>(reading, power_limit, api_.power_limit);
     query<uint32_t>(reading, sm_clock, api_.clock, nvml::kSmClock);
     query<uint32_t>(reading, memory_clock, api_.clock, nvml::kMemoryClock);
@@ -144,6 +146,7 @@ class NvmlProbe final : public GpuProbe {
     }
 
     query<uint64_t>(reading, energy, api_.energy);
+    const int64_t now_us = system_clock().monotonic_us();
     const auto before = std::exchange(energy_, reading.get(energy));
     const int64_t span_us = now_us - std::exchange(energy_read_us_, now_us);
     if (before && energy_ && *energy_ > *before && span_us >= kShortestEnergySpan) {
@@ -164,6 +167,8 @@ class NvmlProbe final : public GpuProbe {
       // A total of 32 bits could wrap several times between polls.
       const auto& value = values.at(index);
       if (value.status != kSuccess || value.type < 2 || value.type > 4) continue;
+      // The PCIe totals are documented to wrap, and not at what.
+      if (kTotals.at(index).id >= nvml::kFieldPcieSent && reading.get(pcie_sent_rate)) continue;
       reading.set(kTotals.at(index).field, static_cast<double>(value.value), kTotals.at(index).scale);
     }
   }
@@ -172,7 +177,7 @@ class NvmlProbe final : public GpuProbe {
     if (reading.get(pcie_sent) || reading.get(pcie_sent_rate) || polls_ == 0) return;
     for (uint32_t direction = 0; direction < 2; ++direction) {
       auto& kept = pcie_kb_per_s_.at(direction);
-      if (polls_ % kPollsPerPcieQuery == 1) {
+      if ((polls_ + device_.identity.index.value_or(0)) % kPollsPerPcieQuery == 1) {
         uint32_t rate = 0;
         kept = api_.pcie_throughput(device_.handle, direction, &rate) == kSuccess ? std::optional(rate) : std::nullopt;
       }

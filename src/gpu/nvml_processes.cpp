@@ -32,7 +32,8 @@ void NvmlProcesses::fill(GpuReading& reading) {
   reading.lists_processes = known_;
   if (!known_) return;
   reading.processes = listed_;
-  if (listed_.size() > 1) add_utilization(reading.processes);
+  if (listed_.size() < 2) return;
+  add_utilization(reading.processes, busy);
 }
 
 bool NvmlProcesses::append(const nvml::ProcessList& list, bool through_mps) {
@@ -65,16 +66,21 @@ bool NvmlProcesses::append(const nvml::ProcessList& list, bool through_mps) {
   return true;
 }
 
-void NvmlProcesses::add_utilization(std::vector<GpuProcess>& processes) {
+void NvmlProcesses::add_utilization(std::vector<GpuProcess>& processes, bool busy) {
   auto count = static_cast<uint32_t>(std::max<size_t>(256, 4 * processes.size()));
   std::vector<nvml::ProcessSample> samples(size_t{2} * count);
   const auto status = api_->process_utilization(device_, samples.data(), &count, last_sample_us_);
-  if (status == nvml::kNotFound) count = 0;  // All were idle.
+  if (status == nvml::kNotFound) count = 0;
   if ((status != nvml::kSuccess && status != nvml::kNotFound) || count > samples.size()) return;
+  // No sample means that all were idle or, on a busy device, that we asked before the driver had a new one.
+  if (count > 0 || !busy || polls_ - sampled_at_poll_ > kPollsPerList) {
+    samples_.assign(samples.begin(), samples.begin() + count);
+    sampled_at_poll_ = polls_;
+  }
   for (auto& process : processes) {
     int64_t sum = 0;
     int64_t seen = 0;
-    for (const auto& sample : std::span(samples).first(count)) {
+    for (const auto& sample : samples_) {
       last_sample_us_ = std::max(last_sample_us_, sample.time_us);
       if (sample.pid != process.pid) continue;
       sum += sample.sm;

@@ -19,7 +19,7 @@ class NvmlProcesses {
 
  private:
   bool append(const nvml::ProcessList& list, bool through_mps);
-  void add_utilization(std::vector<GpuProcess>& processes);
+  void add_utilization(std::vector<GpuProcess>& processes, bool busy);
 
   const nvml::Api* api_;
   nvml::Handle device_;
@@ -28,6 +28,8 @@ class NvmlProcesses {
   int64_t polls_ = 0;
   std::optional<int64_t> memory_;
   bool busy_ = false;
+  std::vector<nvml::ProcessSample> samples_;
+  int64_t sampled_at_poll_ = 0;
   uint64_t last_sample_us_ = 0;
 };
 

@@ -14,7 +14,8 @@ namespace {
 
 using enum GpuField;
 
-/// The exporter refreshes every 30 s by default, and a live card's energy total always moves.
+constexpr double kUsualRefreshSeconds = 30;
+/// A live card's energy total moves at every refresh.
 constexpr int64_t kStaleAfter = 150 * kSecond;
 constexpr size_t kLongestLabel = 256;
 constexpr size_t kMostOwners = 64;
@@ -79,6 +80,7 @@ struct Scraped {
   GpuReading reading;
   GpuReading parts;  // engine activity as utilization, free memory as total, reserved as used
   DcgmScrapes::Extras extras;
+  std::map<std::string_view, GpuReading> by_pod;
 
   static void add_owner(std::vector<std::string>& owners, std::string_view owner) {
     if (owner.empty() || owners.size() >= kMostOwners || std::ranges::count(owners, owner) > 0) return;
@@ -89,7 +91,7 @@ struct Scraped {
     const auto code = static_cast<int64_t>(std::clamp(value, -1.0, 1e9));
     switch (family.part) {
       case Part::field:
-        take_field(family, value, !sample.label({"vgpu"}).empty());
+        take_field(family, value, sample.label({"exported_pod", "pod", "pod_name"}));
         return;
       case Part::energy:
         // It moves in steps of 30 s, which would be most of a short job. Power is integrated instead.
@@ -109,17 +111,28 @@ struct Scraped {
     }
   }
 
-  /// A device's rows repeat for each job or spelling. Only rows for a share of it can differ, and the card's is the
-  /// most.
-  void take_field(const Family& family, double value, bool of_share) {
-    const auto before = reading.get(family.field);
-    if (before && !of_share) return;
-    reading.set(family.field, value, family.scale);
-    auto& stored = reading.values[static_cast<size_t>(family.field)];
-    stored = std::max(stored, before);
+  /// A device's rows repeat for each job, pod or spelling. Only load and memory can be each pod's own.
+  void take_field(const Family& family, double value, std::string_view pod) {
+    if (!reading.get(family.field)) reading.set(family.field, value, family.scale);
+    if (pod.empty() || (family.field != utilization && family.field != memory_used) || by_pod.size() >= kMostOwners)
+      return;
+    by_pod[pod].set(family.field, value, family.scale);
+  }
+
+  /// Rows that are all alike are copies of the card's.
+  void add_up_pods(GpuField field, int64_t most) {
+    int64_t sum = 0;
+    bool alike = true;
+    for (const auto& [pod, part] : by_pod) {
+      sum += part.get(field).value_or(0);
+      alike = alike && (!part.get(field) || part.get(field) == reading.get(field));
+    }
+    if (!alike) reading.set(field, static_cast<double>(std::min(sum, most)));
   }
 
   void combine_parts() {
+    add_up_pods(utilization, kWhole);
+    add_up_pods(memory_used, INT64_MAX);
     reading.rejected += parts.rejected;
     auto& load = reading.values[static_cast<size_t>(utilization)];
     if (!load) load = parts.get(utilization);
@@ -212,7 +225,7 @@ GpuPoll DcgmScrapes::read(std::string_view text, int64_t now_us) {
 
 void DcgmScrapes::follow(const GpuIdentity& device, GpuReading& reading, Extras now, GpuPoll& poll) {
   // What the first scrape shows happened at some unknown time before the job.
-  auto& memory = by_device_.try_emplace(device.id, Memory{now, poll.monotonic_us}).first->second;
+  auto& memory = by_device_.try_emplace(device.id, Memory{now, poll.monotonic_us, poll.monotonic_us}).first->second;
   auto& before = memory.extras;
   if (now.counts_xids) {
     for (const auto& [code, count] : now.xid_counts) {
@@ -223,6 +236,20 @@ void DcgmScrapes::follow(const GpuIdentity& device, GpuReading& reading, Extras 
     poll.xids.push_back({.device_id = device.id, .code = *now.latest_xid});
   }
   if (!now.latest_xid) now.latest_xid = before.latest_xid;
+  if (!now.counts_xids) now.xid_counts = before.xid_counts;
+
+  // The first step of a total covers a whole refresh, most of which may lie before the job.
+  for (const auto field : {power_capped, thermally_slowed}) {
+    auto& total = reading.values[static_cast<size_t>(field)];
+    if (!total) continue;
+    auto& [first, before_job] = memory.totals.try_emplace(field, FirstStep{*total}).first->second;
+    if (!before_job && *total > first) {
+      const double early =
+          std::max(0.0, 1 - (to_seconds(poll.monotonic_us - memory.first_seen_us) / kUsualRefreshSeconds));
+      before_job = static_cast<int64_t>(static_cast<double>(*total - first) * early);
+    }
+    total = std::max<int64_t>(0, *total - before_job.value_or(0));
+  }
 
   if (!now.energy || now.energy != before.energy) memory.energy_moved_us = poll.monotonic_us;
   if (poll.monotonic_us - memory.energy_moved_us > kStaleAfter)

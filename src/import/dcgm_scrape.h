@@ -23,9 +23,16 @@ class DcgmScrapes {
   };
 
  private:
+  struct FirstStep {
+    int64_t first = 0;
+    std::optional<int64_t> before_job;
+  };
+
   struct Memory {
     Extras extras;
     int64_t energy_moved_us = 0;
+    int64_t first_seen_us = 0;
+    std::map<GpuField, FirstStep> totals;
   };
 
   void follow(const GpuIdentity& device, GpuReading& reading, Extras now, GpuPoll& poll);

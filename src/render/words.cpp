@@ -75,7 +75,7 @@ std::string describe(const Event& event, const Report& report) {
                     culprit == Culprit::unclear ? "" : format(", which points to the {}", name_of(culprit)));
     }
     case Event::Type::gpu_gap:
-      return format("{} could no longer be read, so its figures have a gap", gpu);
+      return format("{} could not be read, so its figures have a gap", gpu);
     case Event::Type::suspended:
       return format("the machine was suspended for {}, which is left out", format_seconds(to_seconds(event.value)));
     case Event::Type::oom_kill:

@@ -59,7 +59,10 @@ DCGM_FI_DEV_CLOCKS_EVENT_REASONS{gpu="1",UUID="GPU-b"} 72
 class Dcgm : public EndToEnd {
  public:
   [[nodiscard]] Json scrape(const std::string& url, const Words& variables) const {
-    const auto finished = wrap({"sleep", "0.8"}, {"--dcgm", url}, {.environment = variables});
+    // A driver that does not start hides any real GPU.
+    folder.write("no-gpus", "init=9");
+    const Words driver = {"FAKE_NVML=no-gpus", "LD_LIBRARY_PATH=" + kBinaries + "/fake-nvml-old"};
+    const auto finished = wrap({"sleep", "0.8"}, {"--dcgm", url}, {.environment = driver + variables});
     EXPECT_EQ(finished.code, 0) << finished.err;
     return show();
   }
@@ -85,8 +88,7 @@ TEST_F(Dcgm, TheJobsDeviceIsReportedDeviceWide) {
 TEST_F(Dcgm, ItSuppliesWhatTheDriverCannot) {
   const MockExporter exporter(MockExporter::ok(kScrape));
   folder.write("gpus", "uuid=GPU-a util=60 total=100");
-  auto gpu = scrape("http://" + exporter.url + "/metrics", {"CUDA_VISIBLE_DEVICES=0", "FAKE_NVML=gpus",
-                                                            "LD_LIBRARY_PATH=" + kBinaries + "/fake-nvml-old"})["gpu"];
+  auto gpu = scrape("http://" + exporter.url + "/metrics", {"CUDA_VISIBLE_DEVICES=0", "FAKE_NVML=gpus"})["gpu"];
   EXPECT_EQ(gpu["devices"], 1);
   EXPECT_NEAR(gpu["utilization"], 0.6, 0.1);
   EXPECT_NEAR(gpu["sm_occupancy"], 0.35, 1e-6);

@@ -189,15 +189,33 @@ TEST_F(Nvml, AHungCardCostsOnlyItsOwnFiguresAndLeavesNoProcess) {
   EXPECT_GE(report["samples"], 11);
   EXPECT_NEAR(report["gpu"]["per_device"][0]["utilization"], 0.5, 1e-6);
   EXPECT_GT(report["gpu"]["per_device"][1]["utilization"], 0.25);
-  EXPECT_THAT(summary, HasSubstr("GPU 0 could no longer be read"));
+  EXPECT_THAT(summary, HasSubstr("GPU 0 could not be read"));
   const auto helpers = folder.read("helpers");
   for (const auto pid : split(trim(helpers), ' ')) {
     EXPECT_TRUE(eventually([&] { return read_file(format("/proc/{}/cmdline", pid)).value_or("").empty(); }));
   }
 }
 
+TEST_F(Nvml, ACardThatHangsFromTheStartDoesNotHideTheOthers) {
+  auto report = record_on(format("uuid=GPU-a {0} hang\nuuid=GPU-b {0} util=40 used=2000", kCard), "sleep 4.5",
+                          {"CUDA_VISIBLE_DEVICES=1", "CUDA_DEVICE_ORDER=PCI_BUS_ID"});
+  EXPECT_NEAR(report["gpu"]["utilization"], 0.4, 1e-6);
+  EXPECT_TRUE(report["lower_bounds"].contains("gpu.energy_joules"));
+}
+
+TEST_F(NvmlByProcess, ASlicedCardsNumberStandsForTheSliceThatTheJobIsOn) {
+  const auto sliced = [](const char* ours) {
+    return format(
+        "uuid=GPU-a watts=210\nuuid=MIG-x card=0 instance=7 total=9000 used=500 active=0 occupancy=0 {}\n"
+        "uuid=MIG-y card=0 instance=8 total=9000 used=3500 active=100 occupancy=9 procs=1:3500:0",
+        ours);
+  };
+  auto gpu = record_on(sliced(""), become(sliced("procs=$$:500:0")) + "sleep 1", {"CUDA_VISIBLE_DEVICES=0"})["gpu"];
+  EXPECT_EQ(std::tuple(gpu["devices"], gpu["utilization"], gpu["memory_used_bytes"]), std::tuple(1, 0, 500 * kMiB));
+}
+
 TEST_F(Nvml, ALostCardOrACrashingDriverIsAGapAndNotAZero) {
-  for (const auto* fault : {"status=15", "crash"}) {
+  for (const auto* fault : {"status=15", "status=999", "crash"}) {
     const auto card = format("uuid=GPU-a {} util=70 used=2000 ", kCard);
     auto report = record_on(card, "sleep 0.5; " + become(card + fault) + (fault[0] == 'c' ? "sleep 3.2" : "sleep 0.8"),
                             {"CUDA_VISIBLE_DEVICES=0"});

@@ -38,7 +38,7 @@ class RealGpu : public EndToEnd {
     for (int poll = 0; poll < kPolls; ++poll, usleep(800'000)) {
       const auto answer = ask("utilization.gpu,memory.used,power.draw").out;
       std::string_view rest = answer;
-      for (auto& mean : theirs) mean += parse_number(trim(take_until(rest, ','))).value() / kPolls;
+      for (auto& mean : theirs) mean += parse_number(trim(take_until(rest, ','))).value_or(0) / kPolls;
     }
     const auto finished = job.finish();
     auto report = show();
@@ -49,7 +49,8 @@ class RealGpu : public EndToEnd {
     std::cout << finished.err << format("nvidia-smi: {:.0f}%, {:.0f} MiB, {:.0f} W\n", theirs[0], theirs[1], theirs[2]);
     EXPECT_NEAR(gpu["utilization"], theirs[0] / 100, 0.08);
     EXPECT_NEAR(gpu["memory_used_bytes"].get<double>() / kMiB, theirs[1], 64);
-    EXPECT_NEAR(gpu["power_watts"], theirs[2], theirs[2] * (1.15 - loaded_share));
+    EXPECT_NEAR(gpu["power_watts"].is_null() ? 0 : gpu["power_watts"].get<double>(), theirs[2],
+                theirs[2] * (1.15 - loaded_share));
     return gpu;
   }
 
@@ -72,6 +73,13 @@ TEST_F(RealGpu, AnIdleJobBesideABusyOneIsIdleOrSaysDeviceWide) {
   const bool device_wide = gpu["device_wide"];
   EXPECT_NEAR(gpu["utilization"], device_wide ? 1 : 0, 0.15);
   EXPECT_EQ(gpu["memory_used_bytes"] > 4 * kGiB, device_wide);
+}
+
+TEST_F(RealGpu, ABusyJobBesideAnIdleOneIsBusy) {
+  Child neighbour(load(20, 0, 1024), on_card);
+  ASSERT_TRUE(neighbour.await("ready"));
+  std::cout << run_to_end(wrapped(load(12, 100, 0)), on_card).err;
+  EXPECT_GT(show()["gpu"]["utilization"], 0.7);
 }
 
 /// Figures for the docs, not checks: they depend on the machine.

@@ -105,6 +105,28 @@ TEST(DcgmScrape, AnXidIsAnEventOnlyWhenItIsNew) {
   EXPECT_EQ(count_events("DCGM_FI_DEV_XID_ERRORS", "", {31, 31, 31}), 0);
   EXPECT_EQ(count_events("DCGM_FI_DEV_XID_ERRORS", "", {-1, 79}), 1);
   EXPECT_EQ(count_events("DCGM_EXP_XID_ERRORS_COUNT", R"(,xid="31")", {1, 3, 3, 0, 1}), 3);
+  EXPECT_EQ(count_events("DCGM_EXP_XID_ERRORS_TOTAL", R"(,xid="79")", {7, -1, 7}), 0);
+}
+
+TEST(DcgmScrape, PodsOwnRowsAddUpAndCopiesDoNot) {
+  const auto used_mib = [](int first, int second) {
+    const auto text =
+        row("DCGM_FI_DEV_FB_USED", first, R"(,pod="a")") + row("DCGM_FI_DEV_FB_USED", second, R"(,pod="b")");
+    return read_once(text).readings.at(0).get(memory_used).value() / kMiB;
+  };
+  EXPECT_EQ(used_mib(3000, 2000), 5000);
+  EXPECT_EQ(used_mib(5000, 5000), 5000);
+}
+
+TEST(DcgmScrape, AShortJobGetsOnlyItsPartOfTheFirstStepOfATotal) {
+  DcgmScrapes scrapes;
+  const auto total_at = [&](int64_t seconds, double capped_seconds) {
+    const auto poll = scrapes.read(row("DCGM_FI_DEV_POWER_VIOLATION", capped_seconds * 1e9), seconds * kSecond);
+    return to_seconds(poll.readings.at(0).get(power_capped).value());
+  };
+  EXPECT_NEAR(total_at(0, 100), 100, 1e-3);
+  EXPECT_NEAR(total_at(5, 106), 101, 1e-3);
+  EXPECT_NEAR(total_at(35, 112), 107, 1e-3);
 }
 
 TEST(DcgmScrape, AnExporterThatRepeatsItselfForMinutesIsNotBelieved) {

@@ -97,12 +97,13 @@ TEST(GpuAttribution, TheJobGetsItsOwnPartOrTheFiguresSayDeviceWide) {
   EXPECT_EQ(share(reading_of(60, 9, {{20, 5}})), std::tuple(0, 0, false));
   EXPECT_EQ(share(reading_of(60, 9, {{10, 4}, {20, 5}})), std::tuple(60, 4, true));
   EXPECT_EQ(share(reading_of(60, 9, {{10, 4, 0, true}, {20, 5, 600'000}})), std::tuple(60, 4, true));
+  EXPECT_EQ(share(reading_of(60, 9, {{10, 4, 0}, {20, 5, 0}})), std::tuple(60, 4, true));
   EXPECT_EQ(share(reading_of(0, 400 * kMiB)), std::tuple(0, 0, false));
 }
 
 class ScriptedFeed final : public GpuFeed {
  public:
-  explicit ScriptedFeed(std::vector<GpuPoll>& waiting) : GpuFeed(Kind::drivers), waiting_(&waiting) {}
+  ScriptedFeed(Kind kind, std::vector<GpuPoll>& waiting) : GpuFeed(kind), waiting_(&waiting) {}
   std::vector<GpuPoll> take(int /*timeout_ms*/) override { return std::exchange(*waiting_, {}); }
   [[nodiscard]] std::optional<pid_t> helper_pid() const override { return std::nullopt; }
 
@@ -112,6 +113,7 @@ class ScriptedFeed final : public GpuFeed {
 
 /// Polls every second and samples every minute, inside a PID namespace.
 struct GpuSourceTest : testing::Test, FakeMachine {
+  GpuFeed::Kind kind = GpuFeed::Kind::drivers;
   std::vector<GpuPoll> waiting;
   ProcessTree tree{system(), {.ancestor = 10}};
 
@@ -121,7 +123,7 @@ struct GpuSourceTest : testing::Test, FakeMachine {
     tree.look(false);
     GpuSource source(system(), tree, claims_of(variables), 0, [&] {
       GpuFeeds feeds;
-      feeds.push_back(std::make_unique<ScriptedFeed>(waiting));
+      feeds.push_back(std::make_unique<ScriptedFeed>(kind, waiting));
       return feeds;
     });
     waiting = {{.devices = {{.id = "GPU-a", .vendor = "nvidia", .index = 0, .node = "/dev/nvidia3"}}}};
@@ -164,8 +166,20 @@ TEST_F(GpuSourceTest, NothingIsMadeUpForASilence) {
   });
   EXPECT_EQ(report.gpu.value().utilization, 0);
   EXPECT_NEAR(report.gpu.value().energy_joules.value(), 8000, 1);
+  EXPECT_THAT(report.lower_bounds, testing::Contains(testing::Field(&Remark::figure, "gpu.energy_joules")));
   ASSERT_EQ(report.events.size(), 1);
   EXPECT_EQ(report.events[0].type, Event::Type::gpu_gap);
+}
+
+TEST_F(GpuSourceTest, ASchedulersLabelThatComesLateAndGoesEarlyStillGivesTheTrueLoad) {
+  kind = GpuFeed::Kind::exporter;
+  const auto report = record({{"SLURM_JOB_ID", "5"}}, 60, [&](int64_t second) {
+    GpuIdentity device = card("GPU-a", 0);
+    if (second >= 30 && second < 50) device.batch_jobs = {"5"};
+    waiting.push_back({.devices = {device}});
+    return reading_of(90, kGiB);
+  });
+  EXPECT_NEAR(report.gpu.value().utilization.value(), 0.9, 1e-6);
 }
 
 TEST_F(GpuSourceTest, InAContainerAnOpenNodeMakesTheDeviceTheJobsByItsMinorNumber) {
