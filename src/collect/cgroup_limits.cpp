@@ -48,21 +48,20 @@ void CgroupLimits::find_memory_limit(const Root& root, const CgroupFolder& leaf)
   }
 }
 
-void CgroupLimits::sample(Readings& readings, Moment /*moment*/) {
+void CgroupLimits::sample(Readings& readings, Moment moment) {
+  if (moment == Moment::first) {
+    if (!cpu_stat_) readings.unavailable({cgroup_periods, cgroup_throttled}, "the job has no CPU quota");
+    if (!oom_events_) readings.unavailable({cgroup_oom_kills}, "the job is in no memory cgroup that we can read");
+    if (!memory_charge_) readings.unavailable({cgroup_memory_charged}, "no cgroup limits the job's memory");
+  }
   sample_throttling(readings);
   sample_oom_kills(readings);
-  if (!memory_charge_) {
-    readings.unavailable({cgroup_memory_charged}, "no cgroup limits the job's memory");
-    return;
-  }
+  if (!memory_charge_) return;
   readings.set_from(*memory_charge_, cgroup_memory_charged, parse_count(trim(memory_charge_->read().value_or(""))));
 }
 
 void CgroupLimits::sample_throttling(Readings& readings) {
-  if (!cpu_stat_) {
-    readings.unavailable({cgroup_periods, cgroup_throttled}, "the job has no CPU quota");
-    return;
-  }
+  if (!cpu_stat_) return;
   const auto text = cpu_stat_->read().value_or("");
   auto throttled_us = find_count(text, "throttled_usec");
   if (const auto nanoseconds = find_count(text, "throttled_time")) throttled_us = *nanoseconds / 1000;
@@ -72,10 +71,7 @@ void CgroupLimits::sample_throttling(Readings& readings) {
 }
 
 void CgroupLimits::sample_oom_kills(Readings& readings) {
-  if (!oom_events_) {
-    readings.unavailable({cgroup_oom_kills}, "the job is in no memory cgroup that we can read");
-    return;
-  }
+  if (!oom_events_) return;
   const auto kills = oom_kills_.update(find_count(oom_events_->read().value_or(""), "oom_kill"));
   readings.set_from(*oom_events_, cgroup_oom_kills, kills);
   if (!kills || *kills == reported_kills_) return;

@@ -30,6 +30,7 @@ std::optional<pid_t> PidWatch::read_last_pid() {
 
 std::vector<pid_t> PidWatch::find_new() {
   const auto before = std::exchange(last_pid_, read_last_pid());
+  quiet_ = before && before == last_pid_;
   if (!before || !last_pid_ || *last_pid_ < *before || *last_pid_ - *before > kMostTried) {
     unborn_.clear();
     return list_all_processes(system_.root);

@@ -18,6 +18,8 @@ class PidWatch {
 
   /// In rising order: every process that began since the previous call, and perhaps older ones.
   std::vector<pid_t> find_new();
+  /// The latest call showed that nothing on the host had forked since the one before.
+  [[nodiscard]] bool quiet() const { return quiet_; }
 
  private:
   std::optional<pid_t> read_last_pid();
@@ -26,6 +28,7 @@ class PidWatch {
   PolledFile load_;
   std::optional<pid_t> last_pid_;
   std::vector<pid_t> unborn_;
+  bool quiet_ = false;
 };
 
 /// False where /proc is missing, or belongs to another PID namespace and so gives our ids to other processes.

@@ -14,6 +14,8 @@ constexpr int kMostSweeps = 4;
 constexpr int64_t kCrowd = 16;
 constexpr int64_t kBarelyRanUs = 2 * kMillisecond;
 constexpr int64_t kLooksPerCrowdRead = 16;
+/// Outside a crowd too, if it cannot have had a child meanwhile.
+constexpr int64_t kLooksPerQuietRead = 4;
 /// A sleeping process changes only when the kernel takes pages from it.
 constexpr int64_t kLooksPerSleeperRead = 128;
 
@@ -126,7 +128,8 @@ bool ProcessTree::needs_reading(const Member& member, int64_t cpu_us, bool thoro
   if (unread_us == 0) return looks_ % kLooksPerSleeperRead == 0;
   const bool waits_for_children = process.stat().children_faults() > 0;
   if (thorough || waits_for_children || unread_us >= kBarelyRanUs) return true;
-  return std::max(++barely_ran_, barely_ran_before_) <= kCrowd || looks_ % kLooksPerCrowdRead == 0;
+  if (std::max(++barely_ran_, barely_ran_before_) > kCrowd) return looks_ % kLooksPerCrowdRead == 0;
+  return !watch_.quiet() || looks_ % kLooksPerQuietRead == 0;
 }
 
 bool ProcessTree::visit(Member& member, bool thorough) {

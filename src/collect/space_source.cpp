@@ -13,6 +13,7 @@ namespace runmeter {
 namespace {
 
 constexpr int64_t kRemotePatience = 5 * kMillisecond;
+constexpr int64_t kLongestUnasked = 5 * kSecond;
 
 bool is_local_disk(const Mount& mount) {
   return mount.source.starts_with("/dev/") && !mount.type.starts_with("fuse") && mount.type != "gfs2" &&
@@ -66,25 +67,35 @@ Result<Space> SpaceSource::query_workdir() {
   return fail(format("{} does not answer", workdir_point_));
 }
 
-void SpaceSource::sample(Readings& readings, Moment /*moment*/) {
-  const auto workdir = query_workdir();
-  if (workdir) {
-    readings.set(Metric::workdir_space_used, workdir->used);
-    readings.set(Metric::workdir_space_free, workdir->free);
-  } else {
-    readings.unavailable({Metric::workdir_space_used, Metric::workdir_space_free}, workdir.error().message);
+void SpaceSource::sample(Readings& readings, Moment moment) {
+  // While nothing is written, space hardly moves.
+  const auto written = std::pair(readings.get(Metric::disk_write), readings.get(Metric::host_disk_write));
+  const int64_t now_us = readings.sample().time_us;
+  if (std::exchange(written_, written) != written || !workdir_ || moment != Moment::between ||
+      now_us >= next_query_us_) {
+    query_all();
+    next_query_us_ = now_us + kLongestUnasked;
   }
+  if (workdir_) {
+    readings.set(Metric::workdir_space_used, workdir_->used);
+    readings.set(Metric::workdir_space_free, workdir_->free);
+  } else {
+    readings.unavailable({Metric::workdir_space_used, Metric::workdir_space_free}, workdir_.error().message);
+  }
+  if (local_) readings.set(Metric::host_space_used, local_->used);
+}
+
+void SpaceSource::query_all() {
+  workdir_ = query_workdir();
   std::optional<Space> sum;
   for (const auto& point : local_points_) {
-    const auto space = point == workdir_point_ ? workdir : query_(point);
+    const auto space = point == workdir_point_ ? workdir_ : query_(point);
     if (!space) continue;
     if (!sum) sum.emplace();
     sum->size += space->size;
     sum->used += space->used;
   }
-  if (!sum) return;
-  readings.set(Metric::host_space_used, sum->used);
-  storage_bytes_ = sum->size;
+  local_ = sum;
 }
 
 }  // namespace runmeter

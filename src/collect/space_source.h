@@ -28,16 +28,22 @@ class SpaceSource final : public Source {
 
   void sample(Readings& readings, Moment moment) override;
   /// Of the local filesystems at the latest sample.
-  [[nodiscard]] std::optional<int64_t> storage_bytes() const { return storage_bytes_; }
+  [[nodiscard]] std::optional<int64_t> storage_bytes() const {
+    return local_ ? std::optional(local_->size) : std::nullopt;
+  }
 
  private:
+  void query_all();
   Result<Space> query_workdir();
 
   SpaceQuery query_;
   std::vector<std::string> local_points_;
   std::string workdir_point_;
   std::optional<BackgroundCall<Result<Space>>> remote_query_;
-  std::optional<int64_t> storage_bytes_;
+  Result<Space> workdir_ = fail("not asked yet");
+  std::optional<Space> local_;
+  std::pair<std::optional<int64_t>, std::optional<int64_t>> written_;
+  int64_t next_query_us_ = 0;
 };
 
 }  // namespace runmeter

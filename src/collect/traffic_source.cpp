@@ -71,15 +71,7 @@ class TrafficSource final : public Source {
       readings.unavailable({medium_.in, medium_.out}, text.error().message);
       return;
     }
-    read_devices(*text);
-    std::erase_if(devices_, [](const auto& entry) { return !entry.second.listed; });
-    rank_devices();
-    for (auto& [name, device] : devices_) {
-      device.listed = false;
-      if (device.rank != best_ || best_ == Rank::never) continue;
-      in_ += device.rise_in * medium_.bytes_per_unit;
-      out_ += device.rise_out * medium_.bytes_per_unit;
-    }
+    if (*text != previous_text_) count(previous_text_ = *text);
     if (best_ == Rank::never && !has_sysfs_) {
       readings.unavailable({medium_.in, medium_.out}, "devices cannot be told apart without /sys");
       return;
@@ -97,6 +89,18 @@ class TrafficSource final : public Source {
     bool listed = false;
     std::optional<Rank> rank;
   };
+
+  void count(std::string_view text) {
+    read_devices(text);
+    std::erase_if(devices_, [](const auto& entry) { return !entry.second.listed; });
+    rank_devices();
+    for (auto& [name, device] : devices_) {
+      device.listed = false;
+      if (device.rank != best_ || best_ == Rank::never) continue;
+      in_ += device.rise_in * medium_.bytes_per_unit;
+      out_ += device.rise_out * medium_.bytes_per_unit;
+    }
+  }
 
   void read_devices(std::string_view text) {
     while (!text.empty()) {
@@ -134,6 +138,7 @@ class TrafficSource final : public Source {
   Root root_;
   Medium medium_;
   PolledFile file_;
+  std::string previous_text_;
   bool has_sysfs_;
   std::map<std::string, Device, std::less<>> devices_;
   Rank best_ = Rank::never;

@@ -78,7 +78,7 @@ void Archive::add_sample(const Run& run, const Sample& sample) {
   }
   size_ = writer_->size();
   // As it goes, in case we are killed.
-  if (!std::exchange(saved_any_, true) || size_ - tallied_ >= 4 * kKiB) update_tally();
+  if (!std::exchange(saved_any_, true) || size_ - tallied_ >= 16 * kKiB) update_tally();
 }
 
 void Archive::add_block(const Run& run, const Block& block) {

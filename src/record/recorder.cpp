@@ -11,6 +11,7 @@
 namespace runmeter {
 namespace {
 
+constexpr int64_t kStartUp = 10 * kMillisecond;
 constexpr int64_t kShortestSuspension = 500 * kMillisecond;
 
 Identity identify(const Launch& launch, const Settings& settings) {
@@ -99,7 +100,6 @@ void Recorder::step() {
   } else {
     take_sample(now_us, Moment::between);
     archive_->add_sample(run_, readings_.sample());
-    if (samples_ == 2) release_idle_pages();
     if (block_.rows() == Block::kUsualRows) {
       summarizer_.add(run_.series, block_);
       archive_->add_block(run_, block_);
@@ -108,6 +108,8 @@ void Recorder::step() {
     }
     next_sample_us_ = cadence_.next_sample(now_us);
   }
+  // Start-up is over, and a job this long does not feel the cost.
+  if (now_us >= kStartUp && !std::exchange(started_up_, true)) release_idle_pages();
   const auto& tree = sources_.tree();
   next_look_us_ = cadence_.next_look(
       now_us, {.in_flux = tree.in_flux(), .own_cpu_us = clock_->own_cpu_us(), .job_cpu_us = tree.cpu_us()});

@@ -62,6 +62,7 @@ class Recorder {
   std::unique_ptr<Archive> archive_;
   Summarizer summarizer_;
   Block block_;
+  bool started_up_ = false;
   int64_t samples_ = 0;
   int64_t next_sample_us_ = 0;
   int64_t next_look_us_ = 0;
