@@ -140,7 +140,7 @@ TEST_F(HostTest, EachFilesystemCountsOnce) {
       "4 1 8:1 /hosts /etc/hosts rw - ext4 /dev/sda1 rw\n"
       "5 1 0:40 /@ /one rw - btrfs /dev/sdb rw\n6 1 0:41 /@home /two rw - btrfs /dev/sdb rw\n"
       "7 1 7:0 / /snap ro - squashfs /dev/loop0 ro\n8 1 0:50 / /nfs rw - nfs4 server:/ rw\n");
-  SpaceSource source(mounts, "/work", [](const std::string&) { return Space{100 * kGiB, 30 * kGiB, 65 * kGiB}; });
+  SpaceSource source(mounts, "/app", [](const std::string&) { return Space{100 * kGiB, 30 * kGiB, 65 * kGiB}; });
   sample(source);
   EXPECT_EQ(source.storage_bytes(), 200 * kGiB);
   EXPECT_EQ(value(host_space_used), 60 * kGiB);
