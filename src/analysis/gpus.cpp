@@ -142,6 +142,29 @@ void add_cards(Combiner& combine, const Devices& cards, GpuUse& gpu) {
     gpu.throttle_cause = static_cast<ThrottleCause>(main_cause - gpu.throttled_by.data());
 }
 
+struct Selection {
+  Devices held;
+  Devices cards;     // that the held devices are, or are slices of
+  Devices involved;  // a fault of these is the job's
+};
+
+Selection select_devices(const std::vector<GpuDeviceUse>& all) {
+  const auto holds = [&](std::string GpuDevice::* key, const std::string& id) {
+    return std::ranges::any_of(
+        all, [&](const auto& use) { return use.device.holding != Holding::none && use.device.*key == id; });
+  };
+  Selection selection;
+  for (const auto& use : all) {
+    const auto& device = use.device;
+    const bool own = device.holding != Holding::none;
+    const bool own_in_part = own || holds(&GpuDevice::card_id, device.id);
+    if (own) selection.held.push_back(&use);
+    if (own_in_part && device.card_id.empty()) selection.cards.push_back(&use);
+    if (own_in_part || holds(&GpuDevice::id, device.card_id)) selection.involved.push_back(&use);
+  }
+  return selection;
+}
+
 void add_interconnect(Figures& figures, Report& report) {
   if (!figures.find(rdma_sent).total && !figures.why_unavailable(rdma_sent)) return;
   report.interconnect = {.received = figures.use(rdma_received, {"interconnect.received_bytes"}),
@@ -155,22 +178,10 @@ void add_gpus(const Run& run, Figures& figures, Report& report) {
   add_interconnect(figures, report);
   report.gpu_problem = figures.why_unavailable(gpu_usage);
   for (const auto& device : run.gpus) report.host.gpus.push_back(read_device(figures, device));
-  Devices held;
-  Devices cards;
-  Devices involved;  // a fault of these is the job's
-  for (const auto& use : report.host.gpus) {
-    const auto& device = use.device;
-    const auto holds = [&](auto relation) {
-      return std::ranges::any_of(
-          run.gpus, [&](const GpuDevice& other) { return other.holding != Holding::none && relation(other); });
-    };
-    const bool own = device.holding != Holding::none;
-    const bool under_slice = holds([&](const GpuDevice& slice) { return slice.card_id == device.id; });
-    if (own) held.push_back(&use);
-    if (device.card_id.empty() && (own || under_slice)) cards.push_back(&use);
-    if (own || under_slice || holds([&](const GpuDevice& card) { return card.id == device.card_id; }))
-      involved.push_back(&use);
-  }
+  const auto selection = select_devices(report.host.gpus);
+  const auto& held = selection.held;
+  const auto& cards = selection.cards;
+  const auto& involved = selection.involved;
   std::erase_if(report.events, [&](const Event& event) {
     return !event.device.empty() &&
            std::ranges::none_of(involved, [&](const auto* use) { return use->device.id == event.device; });
