@@ -12,6 +12,7 @@
 #include "base/units.h"
 #include "benchmarks.h"
 #include "os/clock.h"
+#include "os/spawn.h"
 #include "support/child.h"
 #include "support/synthetic_run.h"
 #include "support/temp_folder.h"
@@ -23,9 +24,7 @@ constexpr int64_t kWeek = int64_t{7} * 86400;
 
 /// Leaner than Child, whose own cost would flatter the ratios.
 double time_once(Words command) {
-  std::vector<char*> arguments;
-  for (auto& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  const auto arguments = to_argv(command);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);

@@ -57,7 +57,7 @@ void CgroupLimits::sample(Readings& readings, Moment moment) {
   sample_throttling(readings);
   sample_oom_kills(readings);
   if (!memory_charge_) return;
-  readings.set_from(*memory_charge_, cgroup_memory_charged, parse_count(trim(memory_charge_->read().value_or(""))));
+  readings.set_from(*memory_charge_, cgroup_memory_charged, memory_charge_->read_count());
 }
 
 void CgroupLimits::sample_throttling(Readings& readings) {

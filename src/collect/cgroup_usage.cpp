@@ -75,8 +75,7 @@ void CgroupUsage::sample_memory(Readings& readings, PolledFile& file) {
   const auto major = figure("pgmajfault", "total_pgmajfault");
   if (all_faults && major) readings.set(minor_faults, minor_faults_.update(*all_faults - *major));
   readings.set(major_faults, major_faults_.update(major));
-  readings.set(memory_swap,
-               v2_swap_ ? parse_count(trim(v2_swap_->read().value_or(""))) : find_count(text, "total_swap"));
+  readings.set(memory_swap, v2_swap_ ? v2_swap_->read_count() : find_count(text, "total_swap"));
 }
 
 void CgroupUsage::sample_disk(Readings& readings, PolledFile& file) {

@@ -25,6 +25,8 @@ std::string source_name(GpuFeed::Kind kind, const GpuIdentity& identity) {
 
 }  // namespace
 
+bool GpuSource::View::fresh_at(int64_t now_us) const { return time_us && now_us - *time_us <= kStaleAfter; }
+
 GpuSource::GpuSource(System system, const ProcessTree& tree, GpuClaims claims, int64_t run_started_us,
                      std::function<GpuFeeds()> start_feeds)
     : system_(std::move(system)),
@@ -54,7 +56,7 @@ void GpuSource::take_poll(Feed& feed, GpuPoll poll, int64_t now_us) {
     auto* device = feed.devices[index];
     if (device == nullptr) continue;
     // After a silence, this poll does not speak for all the time since the last.
-    const auto heard = [&](const View& view) { return view.time_us && time_us - *view.time_us <= kStaleAfter; };
+    const auto heard = [&](const View& view) { return view.fresh_at(time_us); };
     if (std::ranges::none_of(device->views, heard)) mark_gap(*device, time_us);
     device->meter.add_rejected(poll.readings[index].rejected);
     device->views.at(slot(feed.feed->kind())) = {.time_us = time_us, .reading = std::move(poll.readings[index])};
@@ -106,7 +108,7 @@ void GpuSource::merge_views(Device& device, int64_t time_us) const {
   device.merged.values.assign(kGpuFields, std::nullopt);
   device.merged.lists_processes = false;
   for (const auto& view : device.views) {
-    if (!view.time_us || time_us - *view.time_us > kStaleAfter) continue;
+    if (!view.fresh_at(time_us)) continue;
     if (!view.reading.failure.empty()) break;  // An exporter may go on serving a card that the driver has lost.
     for (size_t field = 0; field < kGpuFields; ++field) {
       if (!device.merged.values[field]) device.merged.values[field] = view.reading.values[field];
@@ -190,7 +192,7 @@ void GpuSource::mark_gap(Device& device, int64_t time_us) {
   if (late_start && !std::exchange(device.in_gap, true))
     events_.push_back({Event::Type::gpu_gap, 0, 0, device.identity.id});
   for (const auto& view : device.views) {
-    if (!view.time_us || (view.reading.failure.empty() && time_us - *view.time_us <= kStaleAfter)) continue;
+    if (!view.time_us || (view.reading.failure.empty() && view.fresh_at(time_us))) continue;
     if (!std::exchange(device.in_gap, true))
       events_.push_back({Event::Type::gpu_gap, *view.time_us, 0, device.identity.id});
   }

@@ -32,6 +32,8 @@ class GpuSource final : public Source {
   struct View {
     std::optional<int64_t> time_us;
     GpuReading reading;
+
+    [[nodiscard]] bool fresh_at(int64_t now_us) const;
   };
 
   struct Device {

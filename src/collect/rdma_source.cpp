@@ -4,7 +4,6 @@
 #include <atomic>
 
 #include "base/format.h"
-#include "base/scan.h"
 #include "base/units.h"
 #include "collect/running_total.h"
 #include "os/background_call.h"
@@ -76,7 +75,7 @@ class Ports {
 
   void advance(std::vector<Counter>& counters, std::optional<int64_t>& sum) {
     for (auto& counter : counters) {
-      const auto value = parse_count(trim(counter.file.read().value_or("")));
+      const auto value = counter.file.read_count();
       if (!value) continue;
       totals_.saturated = totals_.saturated || *value == kSaturated;
       sum = sum.value_or(0) + (counter.total.advance(*value) * counter.unit);

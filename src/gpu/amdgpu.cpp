@@ -89,7 +89,7 @@ class AmdProbe final : public GpuProbe {
   [[nodiscard]] bool wants_glances() const override { return !asleep_ && load_.wanted(); }
 
   void glance() override {
-    if (const auto percent = asleep_ ? 0 : read_count(busy_)) load_.add(*percent);
+    if (const auto percent = asleep_ ? 0 : busy_.read_count()) load_.add(*percent);
   }
 
   GpuReading read(int64_t /*now_us*/) override {
@@ -101,7 +101,8 @@ class AmdProbe final : public GpuProbe {
     for (auto& sensor : sensors_) {
       if (reading.get(sensor.field) || (asleep_ && sensor.field > memory_total)) continue;
       // Scaled first: 2^31 Hz is a real clock, not a code for "blank".
-      if (const auto raw = read_count(sensor.file)) reading.set(sensor.field, static_cast<double>(*raw) * sensor.scale);
+      if (const auto raw = sensor.file.read_count())
+        reading.set(sensor.field, static_cast<double>(*raw) * sensor.scale);
     }
     if (std::ranges::none_of(reading.values, [](const auto& value) { return value.has_value(); })) {
       return {.failure = format("{} cannot be read", card_.folder)};
@@ -116,8 +117,6 @@ class AmdProbe final : public GpuProbe {
     double scale;
     PolledFile file;
   };
-
-  static std::optional<int64_t> read_count(PolledFile& file) { return parse_count(trim(file.read().value_or(""))); }
 
   void watch(GpuField field, double scale, std::initializer_list<std::string> paths) {
     for (const auto& path : paths) {

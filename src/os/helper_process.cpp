@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "os/root.h"
+#include "os/spawn.h"
 
 namespace runmeter {
 
@@ -31,10 +32,7 @@ Result<std::unique_ptr<HelperProcess>> HelperProcess::start(std::vector<std::str
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (auto& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  const auto arguments = to_argv(command);
   pid_t pid = 0;
   const int error = posix_spawnp(&pid, arguments[0], &actions, &attributes, arguments.data(), environ);
   posix_spawnattr_destroy(&attributes);

@@ -48,9 +48,11 @@ Result<std::string_view> PolledFile::read() {
   return std::string_view(buffer).substr(0, size);
 }
 
+std::optional<int64_t> PolledFile::read_count() { return parse_count(trim(read().value_or(""))); }
+
 std::string Root::read_word(std::string_view path) const { return std::string(trim(poll(path).read().value_or(""))); }
 
-std::optional<int64_t> Root::read_count(std::string_view path) const { return parse_count(read_word(path)); }
+std::optional<int64_t> Root::read_count(std::string_view path) const { return poll(path).read_count(); }
 
 std::vector<std::string> Root::list(std::string_view path, Listing listing) const {
   return list_directory(locate(path), listing).value_or(std::vector<std::string>{});

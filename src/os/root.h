@@ -18,6 +18,8 @@ class PolledFile {
 
   /// The text stays valid until this thread reads another PolledFile.
   Result<std::string_view> read();
+  /// Of a file that holds one number.
+  std::optional<int64_t> read_count();
   [[nodiscard]] const std::string& path() const { return path_; }
 
  private:

@@ -59,13 +59,18 @@ InheritedSignals block_all_signals() {
   return inherited;
 }
 
-Result<pid_t> spawn(const std::vector<std::string>& command, const InheritedSignals& signals,
-                    const std::string& variable, const std::string& value) {
-  auto words = command;
+std::vector<char*> to_argv(std::vector<std::string>& words) {
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
   for (auto& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
+  return arguments;
+}
+
+Result<pid_t> spawn(const std::vector<std::string>& command, const InheritedSignals& signals,
+                    const std::string& variable, const std::string& value) {
+  auto words = command;
+  const auto arguments = to_argv(words);
 
   const auto prefix = variable + "=";
   auto setting = prefix + value;

@@ -19,6 +19,9 @@ struct InheritedSignals {
 /// Blocks every signal, for this thread and those that it starts, so that they can be waited for.
 InheritedSignals block_all_signals();
 
+/// Pointers into `words`, ending in null, as exec takes them.
+std::vector<char*> to_argv(std::vector<std::string>& words);
+
 /// Starts `command` as a shell would, with one variable set. A failure carries the errno of exec.
 Result<pid_t> spawn(const std::vector<std::string>& command, const InheritedSignals& signals,
                     const std::string& variable, const std::string& value);

@@ -15,6 +15,7 @@
 
 #include "base/units.h"
 #include "os/clock.h"
+#include "os/spawn.h"
 
 namespace runmeter {
 namespace {
@@ -43,9 +44,7 @@ Pipe make_pipe() {
   for (auto& setting : settings) putenv(setting.data());
   if (!options.directory.empty() && chdir(options.directory.c_str()) != 0) _exit(99);
   if (options.prepare) options.prepare();
-  std::vector<char*> arguments;
-  for (auto& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  const auto arguments = to_argv(command);
   execvp(arguments[0], arguments.data());
   _exit(98);
 }
