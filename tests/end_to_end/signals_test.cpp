@@ -93,7 +93,7 @@ TEST_F(Signals, ACommandThatStartsItsOwnGroupKeepsTheTerminal) {
   ASSERT_TRUE(terminal.await("got-one"));
   terminal.type("\x1a");
   ASSERT_TRUE(terminal.await("Stopped"));
-  terminal.type("fg\ntwo\n");
+  terminal.type(" fg\ntwo\n");  // The inner shell may still read one byte before it stops.
   ASSERT_TRUE(terminal.await("got-two"));
   terminal.type("\x03");
   ASSERT_TRUE(terminal.await("SIGINT"));
