@@ -16,6 +16,7 @@ function(runmeter_find_library name header)
   endif()
 endfunction()
 
+runmeter_find_library(csv csv.h libcsv.a csv)
 runmeter_find_library(protozero protozero/pbf_reader.hpp)
 runmeter_find_library(tomlplusplus toml++/toml.h)
 runmeter_find_library(utf8proc utf8proc.h libutf8proc.a utf8proc)

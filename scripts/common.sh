@@ -3,9 +3,9 @@
 
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 
-build_packages=(g++ cmake ninja-build libcli11-dev libexpected-dev libfmt-dev libprotozero-dev libtomlplusplus-dev
-  libutf8proc-dev libxxhash-dev libzstd-dev nlohmann-json3-dev)
-daemon_packages=(libcurl4-openssl-dev)
+build_packages=(g++ cmake ninja-build libcli11-dev libcsv-dev libexpected-dev libfmt-dev libprotozero-dev
+  libtomlplusplus-dev libutf8proc-dev libxxhash-dev libzstd-dev nlohmann-json3-dev)
+daemon_packages=(libcurl4-openssl-dev libyaml-cpp-dev)
 test_packages=(libgmock-dev libgtest-dev librapidcheck-dev)
 
 say() { printf 'runmeter: %s\n' "$*" >&2; }

@@ -6,6 +6,7 @@
 #include "analysis/figures.h"
 #include "analysis/gpus.h"
 #include "analysis/programs.h"
+#include "analysis/sharing.h"
 #include "base/format.h"
 #include "base/units.h"
 
@@ -22,7 +23,7 @@ void tighten(std::optional<Limit>& limit, const std::optional<T>& amount, Limit:
 }
 
 void add_limits(const Run& run, Report& report) {
-  const auto& [hardware, limits] = run.machine;
+  const auto& [hardware, limits, cloud] = run.machine;
   tighten(report.cpu_limit, hardware.vcpus, Limit::Source::host);
   tighten(report.cpu_limit, limits.allowed_cpus, Limit::Source::cpuset);
   tighten(report.cpu_limit, limits.quota_cores, Limit::Source::cgroup);
@@ -43,12 +44,13 @@ Usage within_vcpus(Usage cores, const Hardware& hardware) {
 void add_cpu(Figures& figures, Report& report) {
   report.cpu =
       within_vcpus(figures.use(cpu_total, {"cpu.seconds", "cpu.mean_cores", "cpu.peak_cores"}), report.hardware);
+  report.cpu_profile = figures.cpu_profile();
   const auto system = figures.use(cpu_system, {"cpu.user_seconds", "cpu.system_seconds"}).total;
   if (system && report.cpu.total) {
     report.system_seconds = std::min(*system, *report.cpu.total);
     report.user_seconds = *report.cpu.total - *report.system_seconds;
   }
-  report.throttled_seconds = figures.use(cgroup_throttled, {"cpu.throttled_seconds"}).total;
+  report.throttled = figures.use(cgroup_throttled, {"cpu.throttled_seconds"});
   const auto periods = figures.use(cgroup_periods, {"cpu.throttled_fraction"}).total;
   const auto throttled = figures.find(cgroup_throttled_periods).total;
   if (periods && throttled) report.throttled_fraction = *periods > 0 ? *throttled / *periods : 0;
@@ -78,6 +80,7 @@ void add_disk_and_network(Figures& figures, Report& report) {
     report.space = figures.use(workdir_space_used, {"disk.space_peak_bytes", "disk.space_growth_bytes"});
   }
   if (report.space.peak && report.space.first) report.space_growth_bytes = *report.space.peak - *report.space.first;
+  report.workdir_used = figures.find(workdir_space_used);
   report.workdir_free = figures.use(workdir_space_free, {"disk.workdir_free_bytes"});
   report.received = figures.use(network_received, {"network.received_bytes"});
   report.sent = figures.use(network_sent, {"network.sent_bytes"});
@@ -101,9 +104,7 @@ void add_host(Figures& figures, Report& report) {
   };
 }
 
-/// Why the job may have used more than anything that was recorded of it.
-std::optional<std::string> reason_totals_fall_short(const Run& run, const Report& report) {
-  if (report.state == State::lost) return "the recording stops before the job's end";
+std::optional<std::string> find_work_elsewhere(const Run& run, const Report& report) {
   if (report.identity.target != Target::command && report.identity.target != Target::process) return std::nullopt;
   const double own = report.cpu.total.value_or(0);
   const double elsewhere = report.host.cpu.total.value_or(0) - own;
@@ -120,9 +121,11 @@ std::optional<std::string> reason_totals_fall_short(const Run& run, const Report
 Report analyse(const Run& run, const Digest& digest, bool recorder_alive) {
   Report report{.identity = run.identity,
                 .hardware = run.machine.hardware,
+                .cloud = run.machine.cloud,
                 .state = recorder_alive ? State::running : State::lost,
                 .duration_s = to_seconds(digest.last_time_us),
                 .samples = digest.samples,
+                .last_sample_s = to_seconds(digest.last_time_us),
                 .events = run.events,
                 .damage = run.damage,
                 .pruned = run.pruned};
@@ -131,21 +134,28 @@ Report analyse(const Run& run, const Digest& digest, bool recorder_alive) {
     report.duration_s = to_seconds(run.ending->duration_us);
     report.exit_code = run.ending->exit_code;
     report.signal = run.ending->signal;
+    report.untimed = run.ending->untimed;
   }
+  if (digest.recent_from_us) report.recent_from_s = to_seconds(*digest.recent_from_us);
   Figures figures(run, digest, report);
   add_limits(run, report);
   add_cpu(figures, report);
   add_memory(figures, report);
+  if (run.ending && run.ending->out_of_memory) report.oom_killed = true;
   add_disk_and_network(figures, report);
   add_host(figures, report);
   add_gpus(run, figures, report);
   report.processes = figures.use(processes, {"tasks.peak_processes"});
   report.threads = figures.use(threads, {"tasks.peak_threads"});
-  report.programs = rank_programs(run.programs, report.cpu.total);
+  if (run.identity.imported_from.empty()) report.programs = rank_programs(run.programs, report.cpu.total);
   report.recorder_cpu = figures.use(recorder_cpu, {"recorder.cpu_seconds"});
   report.recorder_bytes = figures.use(recorder_memory, {"recorder.peak_bytes"}).peak;
+  report.own_series = figures.own_series();
+  report.sharing = assess_sharing(report);
 
-  if (const auto reason = reason_totals_fall_short(run, report)) {
+  report.work_elsewhere = find_work_elsewhere(run, report);
+  const auto reason = report.state == State::lost ? "the recording stops before the job's end" : report.work_elsewhere;
+  if (reason) {
     for (const auto* figure : {"cpu.seconds", "memory.peak_bytes", "disk.read_bytes", "disk.write_bytes"}) {
       figures.mark_lower_bound(figure, *reason);
     }

@@ -21,20 +21,41 @@ Usage to_usage(const Series& series, const SeriesDigest& digest) {
               .peak = scaled(digest.peak),
               .first = scaled(digest.first),
               .latest = scaled(digest.latest),
-              .timeline = digest.timeline};
+              .timeline = digest.timeline,
+              .recent = digest.recent};
   for (auto& level : usage.timeline) level /= static_cast<float>(divisor);
+  for (auto& level : usage.recent) level /= static_cast<float>(divisor);
   return usage;
 }
 
 }  // namespace
 
-Usage Figures::find(Metric metric, std::string_view device) const {
+std::optional<size_t> Figures::index_of(Metric metric, std::string_view device) const {
   const auto key = info(metric).key;
   for (size_t index = 0; index < std::min(run_.series.size(), digest_.series.size()); ++index) {
-    const auto& series = run_.series[index];
-    if (series.key == key && series.device == device) return to_usage(series, digest_.series[index]);
+    if (run_.series[index].key == key && run_.series[index].device == device) return index;
   }
-  return {};
+  return std::nullopt;
+}
+
+Usage Figures::find(Metric metric, std::string_view device) const {
+  const auto index = index_of(metric, device);
+  return index ? to_usage(run_.series[*index], digest_.series[*index]) : Usage{};
+}
+
+std::vector<float> Figures::cpu_profile() const {
+  const auto index = index_of(Metric::cpu_total, {});
+  return index ? digest_.series[*index].profile : std::vector<float>{};
+}
+
+std::vector<OwnSeries> Figures::own_series() const {
+  std::vector<OwnSeries> own;
+  for (size_t index = 0; index < std::min(run_.series.size(), digest_.series.size()); ++index) {
+    const auto& series = run_.series[index];
+    if (series.unit.empty() && !series.key.empty())
+      own.push_back({series.key, to_usage(series, digest_.series[index])});
+  }
+  return own;
 }
 
 Usage Figures::use(Metric metric, std::initializer_list<std::string_view> figures) {

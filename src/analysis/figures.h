@@ -15,10 +15,13 @@ class Figures {
   /// `figures` names what the report derives from the metric.
   Usage use(Metric metric, std::initializer_list<std::string_view> figures);
   [[nodiscard]] Usage find(Metric metric, std::string_view device = {}) const;
+  [[nodiscard]] std::vector<float> cpu_profile() const;
+  [[nodiscard]] std::vector<OwnSeries> own_series() const;
   [[nodiscard]] std::optional<std::string> why_unavailable(Metric metric) const;
   void mark_lower_bound(std::string_view figure, std::string_view reason);
 
  private:
+  [[nodiscard]] std::optional<size_t> index_of(Metric metric, std::string_view device) const;
   [[nodiscard]] const Caveat* find_caveat(Caveat::Type type, Metric metric) const;
 
   const Run& run_;

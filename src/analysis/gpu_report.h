@@ -32,10 +32,11 @@ struct GpuDeviceUse {
   Usage temperature;
   std::optional<double> sm_clock_mhz;
   std::optional<double> memory_clock_mhz;
-  std::optional<double> pcie_sent_bytes;
-  std::optional<double> pcie_received_bytes;
-  std::optional<double> nvlink_sent_bytes;
-  std::optional<double> nvlink_received_bytes;
+  Usage pcie_sent;
+  Usage pcie_received;
+  Usage nvlink_sent;
+  Usage nvlink_received;
+  Usage throttled;
   std::optional<double> throttled_fraction;
   ThrottledBy throttled_by;
   std::optional<double> xid_errors;
@@ -69,5 +70,11 @@ struct Interconnect {
   Usage sent;
   std::optional<double> errors;
 };
+
+/// "GPU 0", or for a slice "GPU 0/13".
+std::string label_of(const GpuDevice& device);
+std::string label_among(const std::vector<GpuDeviceUse>& devices, std::string_view id);
+/// "12% of the time by heat and 3% of the time by the power cap".
+std::string describe_throttling(const ThrottledBy& shares);
 
 }  // namespace runmeter

@@ -7,6 +7,7 @@
 
 #include "analysis/gpu_report.h"
 #include "analysis/usage.h"
+#include "analysis/verdict.h"
 #include "model/run.h"
 
 namespace runmeter {
@@ -19,6 +20,9 @@ struct Limit {
 
   double amount = 0;
   Source source = Source::host;
+
+  /// It was set for the job, and is not just the size of the machine.
+  [[nodiscard]] bool allotted() const { return source != Source::host; }
 };
 
 struct ProgramUse {
@@ -35,22 +39,33 @@ struct Remark {
   std::string reason;
 };
 
+/// A series under the user's own name.
+struct OwnSeries {
+  std::string name;
+  Usage usage;
+};
+
 /// The one result of analysis. Every output format only presents it.
 struct Report {
   Identity identity;
   Hardware hardware;
+  Cloud cloud;
   State state = State::finished;
   double duration_s = 0;
+  bool untimed = false;
   int64_t samples = 0;
+  double last_sample_s = 0;             // where each Usage's timeline ends
+  std::optional<double> recent_from_s;  // where its recent steps begin
   std::optional<int64_t> exit_code;
   std::optional<int64_t> signal;
   std::optional<bool> oom_killed;
 
   std::optional<Limit> cpu_limit;
   Usage cpu;
+  std::vector<float> cpu_profile;
   std::optional<double> user_seconds;
   std::optional<double> system_seconds;
-  std::optional<double> throttled_seconds;
+  Usage throttled;
   std::optional<double> throttled_fraction;
 
   std::optional<Limit> memory_limit;
@@ -66,12 +81,15 @@ struct Report {
   Usage disk_write;
   Usage space;
   std::optional<double> space_growth_bytes;
+  Usage workdir_used;
   Usage workdir_free;
   Usage received;
   Usage sent;
   Usage processes;
   Usage threads;
   std::vector<ProgramUse> programs;
+  std::vector<OwnSeries> own_series;
+  std::optional<std::string> work_elsewhere;  // why the figures may miss most of the job
   std::optional<GpuUse> gpu;
   std::optional<std::string> gpu_problem;  // a source that was needed gave nothing
   std::optional<Interconnect> interconnect;
@@ -101,6 +119,9 @@ struct Report {
   std::vector<Remark> lower_bounds;
   Damage damage;
   bool pruned = false;
+
+  std::optional<Sharing> sharing;
+  Verdict verdict;  // empty until `judge` has made it
 };
 
 }  // namespace runmeter

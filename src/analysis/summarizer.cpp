@@ -1,6 +1,7 @@
 #include "analysis/summarizer.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/units.h"
 
@@ -9,7 +10,6 @@ namespace {
 
 /// The kernel reports some CPU time in steps of 10 ms, which over one 0.1 s sample would read as a false peak.
 constexpr int64_t kPeakWindow = 450 * kMillisecond;
-constexpr int64_t kTimelinePoints = 64;
 
 double rise(int64_t from, int64_t to) { return to > from ? static_cast<double>(to) - static_cast<double>(from) : 0; }
 
@@ -22,6 +22,8 @@ void Summarizer::add(std::span<const Series> series, const Block& block) {
     auto& tally = tallies_[index];
     tally.kind = series[index].kind;
     tally.aggregate = series[index].aggregate;
+    if (!tally.profiler && series[index].key == info(Metric::cpu_total).key) tally.profiler.emplace();
+    const bool floating = series[index].floating;
     const auto& column = block.columns[index];
     int64_t previous_us = last_time_us_;
     for (size_t row = 0; row < block.rows(); previous_us = block.times_us[row++]) {
@@ -30,7 +32,8 @@ void Summarizer::add(std::span<const Series> series, const Block& block) {
       if (tally.kind == Kind::counter) {
         tally.add_counter(point, previous_us);
       } else {
-        tally.add_gauge(point, previous_us);
+        tally.add_gauge(previous_us, point.time_us,
+                        floating ? std::bit_cast<double>(point.value) : static_cast<double>(point.value));
       }
       tally.last = point;
       tally.seen = true;
@@ -54,6 +57,7 @@ void Summarizer::Tally::add_counter(Point point, int64_t previous_sample_us) {
   const double rate = rise(last.value, point.value) / to_seconds(point.time_us - last.time_us);
   if (covered_us == 0) first = rate;
   add_span(last.time_us, point.time_us, rate);
+  if (profiler) profiler->add(rate / kSecond, to_seconds(point.time_us - last.time_us));
   if (point.time_us - last.time_us >= kPeakWindow) {
     peak = std::max(peak, rate);
     window.clear();
@@ -66,23 +70,25 @@ void Summarizer::Tally::add_counter(Point point, int64_t previous_sample_us) {
   peak = std::max(peak, rise(start.value, point.value) / to_seconds(point.time_us - start.time_us));
 }
 
-void Summarizer::Tally::add_gauge(Point point, int64_t previous_sample_us) {
-  const auto level = static_cast<double>(point.value);
+void Summarizer::Tally::add_gauge(int64_t from_us, int64_t to_us, double level) {
   if (!seen) first = peak = level;
   peak = std::max(peak, level);
-  add_span(previous_sample_us, point.time_us, level);
+  add_span(from_us, to_us, level);
 }
 
 void Summarizer::Tally::add_span(int64_t from_us, int64_t to_us, double level) {
   latest = level;
   area += level * static_cast<double>(to_us - from_us);
   covered_us += static_cast<double>(to_us - from_us);
-  timeline.add(from_us, to_us, level, aggregate);
+  timeline.add(from_us, to_us, level);
 }
 
 Digest Summarizer::digest() const {
   Digest digest{.samples = samples_, .last_time_us = last_time_us_};
-  const auto points = static_cast<size_t>(std::clamp<int64_t>(samples_ - 1, 1, kTimelinePoints));
+  const auto points = Digest::timeline_points(samples_);
+  if (const int64_t steps = (last_time_us_ >> Digest::kRecentStepBits) + 1; steps > 2 * Digest::kRecentSteps) {
+    digest.recent_from_us = (steps - Digest::kRecentSteps) << Digest::kRecentStepBits;
+  }
   digest.series.reserve(tallies_.size());
   for (const auto& tally : tallies_) {
     auto& entry = digest.series.emplace_back();
@@ -97,6 +103,9 @@ Digest Summarizer::digest() const {
     entry.first = tally.first;
     entry.latest = tally.latest;
     entry.timeline = tally.timeline.resample(last_time_us_, points, tally.aggregate);
+    if (digest.recent_from_us)
+      entry.recent = tally.timeline.recent(*digest.recent_from_us, last_time_us_, tally.aggregate);
+    if (tally.profiler) entry.profile = tally.profiler->profile();
   }
   return digest;
 }

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "analysis/cpu_profile.h"
 #include "analysis/timeline.h"
 #include "model/digest.h"
 #include "model/samples.h"
@@ -34,9 +35,10 @@ class Summarizer {
     double latest = 0;
     double peak = 0;
     Timeline timeline;
+    std::optional<CpuProfiler> profiler;
 
     void add_counter(Point point, int64_t previous_sample_us);
-    void add_gauge(Point point, int64_t previous_sample_us);
+    void add_gauge(int64_t from_us, int64_t to_us, double level);
     void add_span(int64_t from_us, int64_t to_us, double level);
   };
 

@@ -3,21 +3,56 @@
 #include <algorithm>
 #include <limits>
 
+#include "model/digest.h"
+
 namespace runmeter {
 
-void Timeline::add(int64_t from_us, int64_t to_us, double level, Aggregate aggregate) {
+void Timeline::Bucket::add(double duration, double level) {
+  covered += duration;
+  area += duration * level;
+  highest = std::max(highest, level);
+}
+
+float Timeline::Bucket::level(Aggregate aggregate) const {
+  if (covered <= 0) return std::numeric_limits<float>::quiet_NaN();
+  return static_cast<float>(aggregate == Aggregate::max ? highest : area / covered);
+}
+
+void Timeline::add(int64_t from_us, int64_t to_us, double level) {
+  // A run this short has a timeline as fine as the recent steps.
+  if (to_us > (Digest::kRecentSteps << Digest::kRecentStepBits)) add_recent(from_us, to_us, level);
   while ((to_us >> width_bits_) >= kMaxBuckets) widen();
   const auto needed = static_cast<size_t>(to_us >> width_bits_) + 1;
   if (buckets_.size() < needed) buckets_.resize(needed);
   while (from_us < to_us) {
     const int64_t index = from_us >> width_bits_;
     const int64_t until = std::min(to_us, (index + 1) << width_bits_);
-    auto& bucket = buckets_[index];
-    bucket.covered += static_cast<double>(until - from_us);
-    bucket.area += static_cast<double>(until - from_us) * level;
-    if (aggregate == Aggregate::max) bucket.highest = std::max(bucket.highest, level);
+    buckets_[index].add(static_cast<double>(until - from_us), level);
     from_us = until;
   }
+}
+
+void Timeline::add_recent(int64_t from_us, int64_t to_us, double level) {
+  constexpr unsigned kBits = Digest::kRecentStepBits;
+  if (const int64_t first = (to_us >> kBits) + 1 - Digest::kRecentSteps; first > first_recent_) {
+    recent_.erase(recent_.begin(), recent_.begin() + std::min(first - first_recent_, std::ssize(recent_)));
+    recent_.resize(Digest::kRecentSteps);
+    first_recent_ = first;
+  }
+  for (from_us = std::max(from_us, first_recent_ << kBits); from_us < to_us;) {
+    const int64_t until = std::min(to_us, ((from_us >> kBits) + 1) << kBits);
+    recent_[(from_us >> kBits) - first_recent_].add(static_cast<double>(until - from_us), level);
+    from_us = until;
+  }
+}
+
+std::vector<float> Timeline::recent(int64_t from_us, int64_t end_us, Aggregate aggregate) const {
+  std::vector<float> levels;
+  for (int64_t step = from_us >> Digest::kRecentStepBits; step << Digest::kRecentStepBits < end_us; ++step) {
+    const auto index = static_cast<size_t>(step - first_recent_);
+    levels.push_back((index < recent_.size() ? recent_[index] : Bucket{}).level(aggregate));
+  }
+  return levels;
 }
 
 void Timeline::widen() {
@@ -45,11 +80,7 @@ std::vector<float> Timeline::resample(int64_t end_us, size_t points, Aggregate a
       sum.covered += buckets_[index].covered * share;
       sum.highest = std::max(sum.highest, buckets_[index].highest);
     }
-    if (sum.covered > 0) {
-      levels.push_back(static_cast<float>(aggregate == Aggregate::max ? sum.highest : sum.area / sum.covered));
-    } else {
-      levels.push_back(std::numeric_limits<float>::quiet_NaN());
-    }
+    levels.push_back(sum.level(aggregate));
   }
   return levels;
 }

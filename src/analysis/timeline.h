@@ -11,23 +11,31 @@ namespace runmeter {
 class Timeline {
  public:
   /// `level` held from `from_us` to `to_us`. Spans come in order.
-  void add(int64_t from_us, int64_t to_us, double level, Aggregate aggregate);
+  void add(int64_t from_us, int64_t to_us, double level);
   /// `points` equal steps from 0 to `end_us`. NaN marks a step of which nothing is known.
   [[nodiscard]] std::vector<float> resample(int64_t end_us, size_t points, Aggregate aggregate) const;
+  /// Steps of about a minute, from `from_us` to `end_us`. Only the last Digest::kRecentSteps are kept.
+  [[nodiscard]] std::vector<float> recent(int64_t from_us, int64_t end_us, Aggregate aggregate) const;
 
  private:
   struct Bucket {
     double area = 0;
     double covered = 0;
     double highest = 0;
+
+    void add(double duration, double level);
+    [[nodiscard]] float level(Aggregate aggregate) const;
   };
 
   static constexpr int64_t kMaxBuckets = 256;
 
   void widen();
+  void add_recent(int64_t from_us, int64_t to_us, double level);
 
   unsigned width_bits_ = 15;  // 33 ms
   std::vector<Bucket> buckets_;
+  int64_t first_recent_ = 0;
+  std::vector<Bucket> recent_;
 };
 
 }  // namespace runmeter

@@ -13,6 +13,7 @@ struct Usage {
   std::optional<double> first;
   std::optional<double> latest;
   std::vector<float> timeline;
+  std::vector<float> recent;
 };
 
 }  // namespace runmeter

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/format.h"
+
 namespace runmeter {
 namespace {
 
@@ -48,6 +50,17 @@ constexpr auto kKnown = std::to_array<Known>({
 XidMeaning explain_xid(int64_t code) {
   const auto* known = std::ranges::find(kKnown, code, &Known::code);
   return known == kKnown.end() ? XidMeaning{"a fault that NVIDIA's XID catalogue describes"} : known->meaning;
+}
+
+std::string_view name_of(Culprit culprit) {
+  constexpr std::array kNames = {"program", "hardware", "driver", "unclear"};
+  return kNames.at(static_cast<size_t>(culprit));
+}
+
+std::string describe_xid(int64_t code) {
+  const auto [what, culprit] = explain_xid(code);
+  return format("XID {}: {}{}", code, what,
+                culprit == unclear ? "" : format(", which points to the {}", name_of(culprit)));
 }
 
 }  // namespace runmeter

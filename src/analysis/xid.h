@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace runmeter {
@@ -14,5 +15,8 @@ struct XidMeaning {
 
 /// After NVIDIA's XID catalogue. The culprit is the usual one, not a proof.
 XidMeaning explain_xid(int64_t code);
+std::string_view name_of(Culprit culprit);
+/// "XID 31: a GPU page fault, which points to the program".
+std::string describe_xid(int64_t code);
 
 }  // namespace runmeter

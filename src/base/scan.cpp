@@ -11,6 +11,8 @@ namespace {
 
 bool is_space(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
 
+char lower_case(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
 void skip_spaces(std::string_view& text) {
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
 }
@@ -25,10 +27,19 @@ std::string_view trim(std::string_view text) {
 
 std::string to_lower(std::string_view text) {
   std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
+  std::ranges::transform(text, lower.begin(), lower_case);
   return lower;
+}
+
+bool equal_ignoring_case(std::string_view first, std::string_view second) {
+  return std::ranges::equal(first, second, {}, lower_case, lower_case);
+}
+
+bool among(std::string_view words, std::string_view word) {
+  while (!words.empty()) {
+    if (take_until(words, ' ') == word) return true;
+  }
+  return false;
 }
 
 std::string join(std::span<const std::string> parts, std::string_view separator) {
@@ -38,6 +49,11 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
     joined += part;
   }
   return joined;
+}
+
+std::string join_as_prose(std::span<const std::string> parts) {
+  if (parts.size() < 2) return join(parts, "");
+  return join(parts.first(parts.size() - 1), ", ") + " and " + parts.back();
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {

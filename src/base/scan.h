@@ -11,7 +11,12 @@ namespace runmeter {
 
 std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);
+bool equal_ignoring_case(std::string_view first, std::string_view second);
+/// Whether `word` is in a list separated by spaces.
+bool among(std::string_view words, std::string_view word);
 std::string join(std::span<const std::string> parts, std::string_view separator);
+/// "a, b and c".
+std::string join_as_prose(std::span<const std::string> parts);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string_view base_name(std::string_view path);
 

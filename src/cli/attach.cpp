@@ -6,12 +6,12 @@
 
 namespace runmeter {
 
-int command_attach(const RecordArguments& arguments, const Subject& subject, std::optional<int64_t> duration_us) {
-  const auto outcome = attach(subject, arguments.options, duration_us, [&](const Identity& identity) {
-    if (!arguments.quiet) notify(format("recording {}; Ctrl-C ends the recording and nothing else", identity.name));
+int command_attach(const RecordOptions& options, const Subject& subject, std::optional<int64_t> duration_us) {
+  const auto outcome = attach(subject, options, duration_us, [&](const Identity& identity) {
+    if (!options.quiet) notify(format("recording {}; Ctrl-C ends the recording and nothing else", identity.name));
   });
   if (!outcome) return complain(outcome.error());
-  present(*outcome, arguments.quiet);
+  present(*outcome, options.quiet);
   return 0;
 }
 

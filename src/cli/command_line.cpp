@@ -15,6 +15,7 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "os/environment.h"
 
 namespace runmeter {
 namespace {
@@ -54,6 +55,25 @@ Result<Label> parse_label(const std::string& text) {
   return parse_text(text).map([&](auto&&) { return Label{text.substr(0, equals), text.substr(equals + 1)}; });
 }
 
+Result<Label> parse_mapping(const std::string& text) {
+  const size_t equals = text.rfind('=');
+  if (equals == 0 || equals == std::string::npos || equals + 1 == text.size())
+    return fail(format("'{}' is not COLUMN=KEY", text));
+  return Label{text.substr(0, equals), text.substr(equals + 1)};
+}
+
+Result<double> parse_amount(const std::string& text) {
+  const auto number = parse_number(text).value_or(-1);
+  return number >= 0 ? Result<double>(number) : fail(format("'{}' is not a number from 0 up", text));
+}
+
+Result<const SnippetFormat*> parse_snippet_format(const std::string& text) {
+  const auto& formats = snippet_formats();
+  const auto* found = std::ranges::find(formats, to_lower(text == "k8s" ? "kubernetes" : text), &SnippetFormat::key);
+  if (found == formats.end()) return fail(format("'{}' is none of slurm, kubernetes, metaflow and nextflow", text));
+  return found;
+}
+
 /// An option that may repeat. `store` gets each value that `parse` accepts.
 template <class Parse, class Store>
 CLI::Option* add_each(CLI::App& app, const std::string& names, const char* kind, const char* help, Parse parse,
@@ -78,8 +98,32 @@ void add_dcgm_option(CLI::App& app, std::optional<std::string>& url) {
   add(app, "--dcgm", "URL", "Also read GPUs from this dcgm-exporter, as in localhost:9400", parse_text, url);
 }
 
-void add_record_options(CLI::App& app, RecordArguments& arguments) {
-  auto& options = arguments.options;
+void add_switch(CLI::App& app, const char* name, const char* help, std::optional<bool>& place) {
+  app.add_flag_callback(name, [&place] { place = true; }, help);
+}
+
+void add_price_options(CLI::App& app, Cloud& cloud) {
+  add(app, "--instance-type", "TYPE", "What the machine is rented as, as in g4dn.xlarge", parse_text,
+      cloud.instance_type);
+  add(app, "--hourly-price", "USD", "What the whole machine costs an hour", parse_usd, cloud.usd_per_hour);
+}
+
+void add_cloud_options(CLI::App& app, Cloud& cloud) {
+  add(app, "--vendor", "NAME", "The machine's cloud, as in aws", parse_vendor, cloud.vendor);
+  add(app, "--region", "CODE", "Its region, as in us-east-1", parse_region, cloud.region);
+  add_switch(app, "--spot", "It is a spot instance", cloud.spot);
+  add_price_options(app, cloud);
+}
+
+void add_market_options(CLI::App& app, MarketChoice& market) {
+  add(app, "--vendor", "NAME", "Only this vendor's servers, or any", parse_vendor, market.vendor);
+  add(app, "--region", "CODE", "Only servers in this region, or any", parse_region, market.region);
+  add(app, "--arch", "NAME", "x86_64, arm64 or any", parse_architecture, market.architecture);
+  add(app, "--gpu-vendor", "NAME", "nvidia, amd or any", parse_gpu_vendor, market.gpu_vendor);
+  add_switch(app, "--spot", "Use spot prices", market.spot);
+}
+
+void add_record_options(CLI::App& app, RecordOptions& options) {
   add(app, "--name", "NAME", "The job's name (default: from the command)", parse_text, options.name);
   add(app, "--project", "NAME", "Its project (default: the Git checkout or folder)", parse_text, options.project);
   add_each(app, "--label", "KEY=VALUE", "A label; may be repeated", parse_label, [&](const Label& label) {
@@ -94,8 +138,9 @@ void add_record_options(CLI::App& app, RecordArguments& arguments) {
   add(app, "-o,--output", "FILE", "Write the recording here; the history keeps its summary", parse_output,
       options.output);
   add_dcgm_option(app, options.dcgm_url);
+  add_cloud_options(app, options.cloud);
   app.add_flag("--record-args", options.record_arguments, "Record the command's arguments, which may hold secrets");
-  app.add_flag("-q,--quiet", arguments.quiet, "Print no summary");
+  app.add_flag("-q,--quiet", options.quiet, "Print no summary");
 }
 
 void add_run_selection(CLI::App& app, ReadArguments& arguments) {
@@ -110,8 +155,8 @@ void parse(CLI::App& app, Words words) {
 }
 
 int enter_run(CLI::App& app, Words words) {
-  RecordArguments arguments;
-  add_record_options(app, arguments);
+  RecordOptions options;
+  add_record_options(app, options);
   app.prefix_command()->footer("The command follows the options: runmeter run [OPTIONS] -- COMMAND [ARGUMENT...]");
   const auto dashes = std::ranges::find(words, "--");
   parse(app, {words.begin(), dashes});
@@ -123,11 +168,11 @@ int enter_run(CLI::App& app, Words words) {
   }
   const Words command(unparsed > 0 || dashes == words.end() ? dashes - unparsed : dashes + 1, words.end());
   if (command.empty()) throw CLI::ValidationError("no command given, as in: runmeter run -- make -j8");
-  command_run(arguments, command);
+  command_run(options, command);
 }
 
 int enter_attach(CLI::App& app, Words words) {
-  RecordArguments arguments;
+  RecordOptions options;
   std::optional<int64_t> pid;
   std::optional<std::string> cgroup;
   std::optional<int64_t> duration_us;
@@ -136,7 +181,7 @@ int enter_attach(CLI::App& app, Words words) {
   add(app, "--cgroup", "PATH", "A cgroup, by its folder or as /proc/PID/cgroup names it", parse_text, cgroup);
   app.add_flag("--host", host, "The whole host");
   add(app, "--duration", "TIME", "Stop after this long, as in 30s or 2h", parse_duration, duration_us);
-  add_record_options(app, arguments);
+  add_record_options(app, options);
   parse(app, std::move(words));
 
   if (std::ranges::count(std::array{pid.has_value(), cgroup.has_value(), host}, true) != 1) {
@@ -145,7 +190,7 @@ int enter_attach(CLI::App& app, Words words) {
   Subject subject{.target = Target::host};
   if (pid) subject = {.target = Target::process, .pid = static_cast<pid_t>(*pid)};
   if (cgroup) subject = {.target = Target::cgroup, .cgroup = *cgroup};
-  return command_attach(arguments, subject, duration_us);
+  return command_attach(options, subject, duration_us);
 }
 
 int enter_list(CLI::App& app, Words words) {
@@ -163,6 +208,7 @@ int enter_show(CLI::App& app, Words words) {
   add_run_selection(app, arguments);
   auto* json = app.add_flag("--json", arguments.json, "Print JSON");
   app.add_flag("--markdown", arguments.markdown, "Print Markdown")->excludes(json);
+  add_market_options(app, arguments.market);
   parse(app, std::move(words));
   return command_show(arguments);
 }
@@ -173,6 +219,112 @@ int enter_watch(CLI::App& app, Words words) {
   app.add_flag("--json", arguments.json, "Print one JSON report a line");
   parse(app, std::move(words));
   return command_watch(arguments);
+}
+
+int enter_advise(CLI::App& app, Words words) {
+  AdviseArguments arguments;
+  app.add_option("NAME", arguments.read.run, "A job's name, or a run (default: the latest, or every job of --history)")
+      ->type_name("");
+  add(app, "--project", "NAME", "Look only in this project", parse_text, arguments.read.filter.project);
+  add(app, "--history", "FILE", "Advise from this Nextflow trace, sacct output or CSV alone", parse_text,
+      arguments.history);
+  auto* json = app.add_flag("--json", arguments.read.json, "Print JSON");
+  add(app, "--format", "NAME", "Print only the request: slurm, kubernetes, metaflow or nextflow", parse_snippet_format,
+      arguments.snippet)
+      ->excludes(json);
+  add_market_options(app, arguments.read.market);
+  add_price_options(app, arguments.cloud);
+  parse(app, std::move(words));
+  return command_advise(arguments);
+}
+
+int enter_check(CLI::App& app, Words words) {
+  ReadArguments arguments;
+  Budgets budgets;
+  add_run_selection(app, arguments);
+  add_each(app, "--fail-on", "LIST", "Rules, or a severity and all above it (default with no budget: warning)",
+           parse_fail_on,
+           [&](const Words& names) { budgets.fail_on.insert(budgets.fail_on.end(), names.begin(), names.end()); });
+  add(app, "--max-duration", "TIME", "As in 10m", parse_duration, budgets.duration_us);
+  add(app, "--max-memory", "SIZE", "Of the peak, as in 8G", parse_memory, budgets.memory_bytes);
+  add(app, "--max-cost", "USD", "Of the run", parse_usd, budgets.usd);
+  add(app, "--max-regression", "SHARE", "Of duration and peak memory over the job's usual, as in 20%", parse_share,
+      budgets.regression);
+  app.add_flag("--json", arguments.json, "Print JSON");
+  app.footer("Exits with 0 if the run passes, 1 if it fails, and 2 if it cannot be read.");
+  parse(app, std::move(words));
+  return command_check(arguments, budgets);
+}
+
+int enter_import(CLI::App& app, Words words) {
+  ImportArguments arguments;
+  auto& options = arguments.options;
+  app.add_option("FILE", arguments.files,
+                 "A Nextflow trace, sacct output, a CSV of runs or of samples, or a recording; - for standard input")
+      ->type_name("")
+      ->required();
+  add(app, "-o,--output", "FILE", "Write the one run here instead of to the history", parse_output, arguments.output);
+  add(app, "--name", "NAME", "The job's name (default: from the file)", parse_text, options.name);
+  add(app, "--project", "NAME", "Its project", parse_text, options.project);
+  add(app, "--request", "LIST", "What the job was given, as in cpu=4,memory=8G,gpu=1", parse_request, options.request);
+  add_each(app, "--map", "COLUMN=KEY[:UNIT]", "Take a column as this metric, as unix_s, or skip it; may be repeated",
+           parse_mapping, [&](const Label& mapping) { options.mappings.push_back(mapping); });
+  add_cloud_options(app, options.cloud);
+  parse(app, std::move(words));
+  return command_import(arguments);
+}
+
+int enter_prices_find(CLI::App& app, Words words) {
+  ServerQuery query{.limit = 10};
+  MarketChoice market;
+  bool json = false;
+  add(app, "--cpus", "N", "At least this many vCPUs", parse_amount, query.cpus);
+  add(app, "--memory", "SIZE", "At least this much memory, as in 16G", parse_memory, query.memory_bytes);
+  add(app, "--gpus", "N", "At least this many GPUs; under 1 allows slices", parse_amount, query.gpus);
+  add(app, "--gpu-memory", "SIZE", "At least this much on each GPU", parse_memory, query.gpu_memory_bytes);
+  add(app, "--instance-type", "TYPE", "Only this type", parse_text, query.instance_type);
+  add_market_options(app, market);
+  app.add_flag("--dedicated", query.dedicated_cpu, "No burstable or shared cores");
+  add(app, "--limit", "N", "At most this many servers (default: 10)", parse_positive, query.limit);
+  app.add_flag("--json", json, "Print JSON");
+  parse(app, std::move(words));
+  query.market = {choose(market.vendor, ""), choose(market.region, ""), market.spot == true};
+  query.architecture = choose(market.architecture, "");
+  query.gpu_vendor = choose(market.gpu_vendor, "");
+  return command_prices_find(query, json);
+}
+
+int enter_prices_import(CLI::App& app, Words words) {
+  std::string path;
+  app.add_option("FILE", path, "A CSV with a row for each vendor, type and region")->type_name("")->required();
+  parse(app, std::move(words));
+  return command_prices_import(path);
+}
+
+int enter_prices_update(CLI::App& app, Words words) {
+  Market market;
+  auto mirror = get_variable("RUNMETER_PRICES_MIRROR").value_or("");
+  auto* vendor = add(app, "--vendor", "NAME", "Only aws, gcp or azure", parse_vendor, market.vendor);
+  add(app, "--region", "CODE", "Only this region of the vendor", parse_region, market.region)->needs(vendor);
+  add(app, "--mirror", "URL", "Fetch https://HOST/PATH as URL/HOST/PATH", parse_text, mirror);
+  parse(app, std::move(words));
+  return command_prices_update(market, mirror);
+}
+
+int enter_cloud_show(CLI::App& app, Words words) {
+  bool json = false;
+  app.add_flag("--json", json, "Print JSON");
+  parse(app, std::move(words));
+  return command_cloud_show(json);
+}
+
+int enter_cloud_detect(CLI::App& app, Words words) {
+  auto endpoint = get_variable("RUNMETER_METADATA_URL").value_or("http://169.254.169.254");
+  bool json = false;
+  add(app, "--endpoint", "URL", "The metadata service (default: the usual link-local address)", parse_text, endpoint);
+  app.add_flag("--json", json, "Print JSON");
+  parse(app, std::move(words));
+  return command_cloud_detect(endpoint, json);
 }
 
 int enter_doctor(CLI::App& app, Words words) {
@@ -197,19 +349,27 @@ struct Subcommand {
   int bad_usage = kBadUsage;
 };
 
-constexpr std::array<Subcommand, 7> kSubcommands = {{
+constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"run", "Run a command and record what it uses", enter_run, kBadUsageOfRun},
     {"attach", "Record a running process, a cgroup or the whole host", enter_attach},
     {"list", "List recorded runs, newest first", enter_list},
     {"show", "Show one run", enter_show},
     {"watch", "Follow a run live", enter_watch},
+    {"advise", "Say what to request for a job's next run", enter_advise},
+    {"check", "Fail if a run has findings or is over a budget", enter_check},
+    {"import", "Add runs from Nextflow, Slurm or a CSV to the history", enter_import},
+    {"prices find", "List the cheapest servers of a size", enter_prices_find},
+    {"prices import", "Add a CSV to the catalogue of prices", enter_prices_import},
+    {"prices update", "Fetch the vendors' public prices", enter_prices_update},
+    {"cloud show", "Say what this machine is known to be rented as", enter_cloud_show},
+    {"cloud detect", "Ask the cloud's metadata service, and remember its answer", enter_cloud_detect},
     {"doctor", "Say what each source can and cannot read here", enter_doctor},
     {"metrics", "Describe every metric", enter_metrics},
-}};
+});
 
 std::string overview() {
   std::string text = "runmeter records what a job uses.\n\nUsage: runmeter SUBCOMMAND [OPTIONS]\n\n";
-  for (const auto& subcommand : kSubcommands) text += format("  {:<9}{}\n", subcommand.name, subcommand.summary);
+  for (const auto& subcommand : kSubcommands) text += format("  {:<15}{}\n", subcommand.name, subcommand.summary);
   return text +
          "\nStart with: runmeter run -- COMMAND\nEach subcommand takes --help. runmeter --version prints the "
          "version.\n";
@@ -218,7 +378,15 @@ std::string overview() {
 }  // namespace
 
 int run_command_line(std::vector<std::string> words) {
-  if (words.size() > 1 && words[0] == "help") words = {words[1], "--help"};
+  if (words.size() > 1 && words[0] == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  if (!words.empty() && among("prices cloud", words[0])) {
+    if (words.size() == 1 || words[1] == "--help" || words[1] == "-h") return print(overview());
+    words[1].insert(0, words[0] + ' ');
+    words.erase(words.begin());
+  }
   if (words.empty() || words[0] == "--help" || words[0] == "-h" || words[0] == "help") return print(overview());
   if (words[0] == "--version") return print("runmeter " RUNMETER_VERSION "\n");
   if (words[0] == "gpu-helper") return command_gpu_helper({words.begin() + 1, words.end()});

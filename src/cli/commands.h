@@ -7,16 +7,15 @@
 #include <string>
 #include <vector>
 
+#include "analysis/gate.h"
+#include "analysis/servers.h"
 #include "collect/sources.h"
 #include "history/history.h"
+#include "import/imported_run.h"
 #include "record/options.h"
+#include "render/snippets.h"
 
 namespace runmeter {
-
-struct RecordArguments {
-  RecordOptions options;
-  bool quiet = false;
-};
 
 struct ReadArguments {
   std::string run;
@@ -24,13 +23,35 @@ struct ReadArguments {
   int64_t limit = 20;
   bool json = false;
   bool markdown = false;
+  MarketChoice market;
 };
 
-[[noreturn]] void command_run(const RecordArguments& arguments, const std::vector<std::string>& command);
-int command_attach(const RecordArguments& arguments, const Subject& subject, std::optional<int64_t> duration_us);
+struct AdviseArguments {
+  ReadArguments read;
+  std::optional<std::string> history;
+  Cloud cloud;
+  const SnippetFormat* snippet = nullptr;
+};
+
+struct ImportArguments {
+  std::vector<std::string> files;
+  std::optional<std::string> output;
+  ImportOptions options;
+};
+
+[[noreturn]] void command_run(const RecordOptions& options, const std::vector<std::string>& command);
+int command_attach(const RecordOptions& options, const Subject& subject, std::optional<int64_t> duration_us);
 int command_list(const ReadArguments& arguments);
 int command_show(const ReadArguments& arguments);
 int command_watch(const ReadArguments& arguments);
+int command_advise(const AdviseArguments& arguments);
+int command_check(const ReadArguments& arguments, const Budgets& budgets);
+int command_import(const ImportArguments& arguments);
+int command_prices_find(const ServerQuery& query, bool json);
+int command_prices_import(const std::string& path);
+int command_prices_update(const Market& market, const std::string& mirror);
+int command_cloud_show(bool json);
+int command_cloud_detect(const std::string& endpoint, bool json);
 int command_metrics();
 int command_doctor(const std::optional<std::string>& dcgm_url, bool json);
 /// Not for users: a recording starts it.

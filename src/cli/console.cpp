@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "base/format.h"
+#include "base/units.h"
 #include "os/environment.h"
 #include "os/file.h"
 #include "render/terminal.h"
@@ -37,6 +38,13 @@ void present(const Outcome& outcome, bool quiet) {
     print_to_stderr("\n" + render_terminal(*outcome.report, Detail::compact, style_for(STDERR_FILENO)));
   }
   for (const auto& notice : outcome.notices) notify(notice);
+}
+
+void Progress::tell(const std::function<std::string()>& news) {
+  const int64_t now_us = system_clock().monotonic_us();
+  if (now_us - told_us_ < 2 * kSecond) return;
+  told_us_ = now_us;
+  notify(news());
 }
 
 }  // namespace runmeter

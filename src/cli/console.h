@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
 #include "base/result.h"
+#include "os/clock.h"
 #include "record/options.h"
 #include "render/screen.h"
 
@@ -22,5 +24,14 @@ void notify(std::string_view message);
 int complain(const Error& error, int status = kFailure);
 /// The summary, unless `quiet`, and the notices, on standard error.
 void present(const Outcome& outcome, bool quiet);
+
+/// Says how a long task is going, every few seconds.
+class Progress {
+ public:
+  void tell(const std::function<std::string()>& news);
+
+ private:
+  int64_t told_us_ = system_clock().monotonic_us();
+};
 
 }  // namespace runmeter

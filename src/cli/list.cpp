@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "base/format.h"
+#include "cli/assess.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "config/settings.h"
@@ -27,7 +28,11 @@ int command_list(const ReadArguments& arguments) {
       notify(format("skipping {}", report.error().message));
     }
   }
-  if (arguments.json) return print(render_json_list(reports));
+  if (arguments.json) {
+    const auto assessor = open_assessor();
+    for (auto& report : reports) report.verdict = assessor.price(report);
+    return print(render_json_list(reports));
+  }
   if (reports.empty()) {
     notify(entries->empty() ? "no runs yet; record one with: runmeter run -- COMMAND" : "no run matches");
     return 0;

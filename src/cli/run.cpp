@@ -4,8 +4,8 @@
 
 namespace runmeter {
 
-void command_run(const RecordArguments& arguments, const std::vector<std::string>& command) {
-  run_command(command, arguments.options, [&](const Outcome& outcome) { present(outcome, arguments.quiet); });
+void command_run(const RecordOptions& options, const std::vector<std::string>& command) {
+  run_command(command, options, [&](const Outcome& outcome) { present(outcome, options.quiet); });
 }
 
 }  // namespace runmeter

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "cli/assess.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/find_run.h"
@@ -12,8 +13,9 @@
 namespace runmeter {
 
 int command_show(const ReadArguments& arguments) {
-  const auto report = find_run(arguments, false).and_then(read_report);
+  auto report = find_run(arguments, false).and_then(read_report);
   if (!report) return complain(report.error());
+  report->verdict = open_assessor(arguments.market).assess(*report);
   if (arguments.markdown) return print(render_markdown(*report));
   if (!arguments.json) return print(render_terminal(*report, Detail::full, style_for(STDOUT_FILENO)));
   if (const auto damage = describe(report->damage)) notify(*damage);

@@ -5,6 +5,7 @@
 
 #include "base/format.h"
 #include "base/scan.h"
+#include "cli/assess.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/find_run.h"
@@ -49,11 +50,14 @@ int command_watch(const ReadArguments& arguments) {
   const auto opened = find_run(arguments, true).and_then([](const auto& path) { return RecordingReader::open(path); });
   if (!opened) return complain(opened.error());
   auto& reader = **opened;
+  const auto assessor = open_assessor();
+  const auto past = assessor.find_past(reader.report());
   Redrawer redrawer;
   for (int64_t shown_samples = 0;;) {
-    const auto report = reader.report();
+    auto report = reader.report();
     const bool running = report.state == State::running;
     if (report.samples != shown_samples || !running) {
+      report.verdict = assessor.assess(report, past);
       if (const int status = print(render_update(report, arguments.json, redrawer)); status != 0) return status;
       shown_samples = report.samples;
     }

@@ -59,7 +59,7 @@ void GpuMeter::Level::add(const std::optional<int64_t>& value, int64_t span_us) 
 
 std::optional<int64_t> GpuMeter::Level::take_mean() {
   auto mean = std::exchange(last, std::nullopt);
-  if (covered_us > 0) mean = (static_cast<int64_t>(2 * area / static_cast<double>(covered_us)) + 1) / 2;
+  if (covered_us > 0) mean = round_to_whole(area / static_cast<double>(covered_us));
   area = 0;
   covered_us = 0;
   return mean;

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "analysis/servers.h"
+#include "analysis/thresholds.h"
 #include "base/result.h"
 #include "base/units.h"
 
@@ -17,6 +19,9 @@ struct Settings {
   std::optional<int64_t> interval_us;
   std::optional<std::string> dcgm_url;
   int64_t history_limit_bytes = kDefaultHistoryLimit;
+  Cloud cloud;
+  MarketChoice market;
+  Thresholds thresholds;
 };
 
 /// The TOML file, if there is one, and over it the RUNMETER_* variables.

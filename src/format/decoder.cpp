@@ -119,6 +119,8 @@ void Decoder::read_record(RecordType type, std::string_view payload) {
     case RecordType::pruned:
       read_pruned(payload);
       return;
+    case RecordType::past_run:
+      return;
   }
   // Other types are additions that need no new format version.
 }

@@ -27,6 +27,7 @@ enum class RecordType : uint8_t {
   digest = 10,
   pruned = 11,
   gpus = 12,
+  past_run = 13,  // only in the index of a job's runs
 };
 
 void append_file_header(std::string& out);

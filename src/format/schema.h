@@ -41,6 +41,15 @@ struct Schema<Request> {
 };
 
 template <>
+struct Schema<Layout> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.nodes);
+    field(2, message.tasks);
+    field(3, message.siblings);
+  }
+};
+
+template <>
 struct Schema<Identity> {
   static void fields(auto& field, auto& message) {
     field(1, message.id);
@@ -53,6 +62,8 @@ struct Schema<Identity> {
     field(8, message.started_unix_us);
     field(9, message.interval_us);
     field(10, message.request);
+    field(11, message.layout);
+    field(12, message.imported_from);
   }
 };
 
@@ -80,10 +91,22 @@ struct Schema<Limits> {
 };
 
 template <>
+struct Schema<Cloud> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.vendor);
+    field(2, message.region);
+    field(3, message.instance_type);
+    field(4, message.spot);
+    field(5, message.usd_per_hour);
+  }
+};
+
+template <>
 struct Schema<Machine> {
   static void fields(auto& field, auto& message) {
     field(1, message.hardware);
     field(2, message.limits);
+    field(3, message.cloud);
   }
 };
 
@@ -97,6 +120,7 @@ struct Schema<SeriesRecord> {
     field(5, message.series.kind);
     field(6, message.series.scope);
     field(7, message.series.aggregate);
+    field(8, message.series.floating);
   }
 };
 
@@ -143,6 +167,8 @@ struct Schema<Ending> {
     field(1, message.duration_us);
     field(2, message.exit_code);
     field(3, message.signal);
+    field(4, message.out_of_memory);
+    field(5, message.untimed);
   }
 };
 
@@ -164,6 +190,8 @@ struct Schema<SeriesDigest> {
     field(4, message.first);
     field(5, message.latest);
     field(6, message.timeline);
+    field(7, message.recent);
+    field(8, message.profile);
   }
 };
 
@@ -173,6 +201,7 @@ struct Schema<Digest> {
     field(1, message.samples);
     field(2, message.last_time_us);
     field(3, message.series);
+    field(4, message.recent_from_us);
   }
 };
 

@@ -51,6 +51,7 @@ Result<std::vector<Entry>> History::entries() const {
 }
 
 bool History::matches(const Entry& entry, const Filter& filter) const {
+  if (!filter.name && !filter.project && !is_link(path_of(entry))) return true;
   const auto identity = read_identity(path_of(entry));
   if (identity ? !identity->id.empty() && identity->id != entry.id() && is_link(path_of(entry))
                : identity.error().code == ENOENT)

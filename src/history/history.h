@@ -23,8 +23,8 @@ struct Filter {
   std::optional<std::string> project;
 };
 
-/// The folder of recordings. It has no index, so recording a run costs the same however many there are, and deleting a
-/// file is all it takes to forget one.
+/// The folder of recordings. Recording a run costs the same however many there are, and deleting a file is all it
+/// takes to forget one.
 class History {
  public:
   explicit History(const std::string& home) : home_(home), folder_(home + "/runs") {}

@@ -132,6 +132,14 @@ void RecordingWriter::abandon_packing() {
   packing_ = false;
 }
 
+Result<> write_recording(const std::string& path, std::string_view bytes) {
+  if (path == kDiscard) return {};
+  const auto status = status_of(path);
+  return (status ? check_replaceable(path, *status) : Result<>()).and_then([&] {
+    return replace_file(resolve_path(path), bytes, true);
+  });
+}
+
 Result<> replace_file(const std::string& path, std::string_view bytes, bool durable) {
   auto file = File::open(path + std::string(kPackingSuffix), O_WRONLY | O_CREAT | O_TRUNC);
   if (!file) return fail(file.error());

@@ -57,6 +57,9 @@ class RecordingWriter {
   std::string bytes_;
 };
 
+/// A whole recording. It replaces an earlier one at `path`, but no other file.
+Result<> write_recording(const std::string& path, std::string_view bytes);
+
 /// Puts `bytes` at `path` in one step. With `durable`, they are on disk before what was there is gone.
 Result<> replace_file(const std::string& path, std::string_view bytes, bool durable);
 

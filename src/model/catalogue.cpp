@@ -124,6 +124,11 @@ static_assert(std::ranges::all_of(kCatalogue, [](const MetricInfo& entry) {
 
 std::span<const MetricInfo> catalogue() { return kCatalogue; }
 
+const MetricInfo* find_metric(std::string_view key) {
+  const auto* found = std::ranges::find(kCatalogue, key, &MetricInfo::key);
+  return found == kCatalogue.end() ? nullptr : found;
+}
+
 Series describe(Metric metric, std::string_view device) {
   const auto& entry = info(metric);
   return {.key = std::string(entry.key),

@@ -97,6 +97,7 @@ struct MetricInfo {
 
 std::span<const MetricInfo> catalogue();
 inline const MetricInfo& info(Metric metric) { return catalogue()[static_cast<size_t>(metric)]; }
+const MetricInfo* find_metric(std::string_view key);
 
 /// One column of a recording. It describes itself, so a reader needs no catalogue.
 struct Series {
@@ -106,6 +107,7 @@ struct Series {
   Kind kind = Kind::gauge;
   Scope scope = Scope::job;
   Aggregate aggregate = Aggregate::mean;
+  bool floating = false;  // a gauge whose values are the bits of doubles
 
   bool operator==(const Series&) const = default;
 };

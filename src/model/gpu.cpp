@@ -1,5 +1,7 @@
 #include "model/gpu.h"
 
+#include "base/units.h"
+
 namespace runmeter {
 namespace {
 
@@ -28,7 +30,7 @@ bool is_blank(GpuField field, double raw) {
 void GpuReading::set(GpuField field, double raw, double scale) {
   const double value = raw * scale;
   if (value >= 0 && value <= largest_possible(field) && !is_blank(field, raw)) {
-    values[static_cast<size_t>(field)] = static_cast<int64_t>(value + 0.5);  // NOLINT(bugprone-incorrect-roundings)
+    values[static_cast<size_t>(field)] = round_to_whole(value);
   } else {
     ++rejected;
   }

@@ -19,10 +19,8 @@ Result<> set_part(Request& request, std::string_view key, std::string_view value
     request.cpus = parse_cpus(value);
     if (!request.cpus) return fail(format("'{}' is not a number of CPUs such as 4, 1.5 or 500m", value));
   } else if (key == "memory" || key == "mem") {
-    const auto bytes = parse_bytes(value);
+    const auto bytes = parse_memory(value);
     if (!bytes) return fail(bytes.error());
-    // Slurm reads a bare 8000 as MiB and Kubernetes as bytes.
-    if (*bytes < kMiB) return fail(format("memory={} is under 1 MiB; give a unit, as in 512M or 8G", value));
     request.memory_bytes = *bytes;
   } else if (key == "gpu" || key == "gpus") {
     request.gpus = parse_count(value);
@@ -43,6 +41,13 @@ Result<Request> parse_request(std::string_view text) {
     if (const auto set = set_part(request, key, trim(part)); !set) return fail(set.error());
   }
   return request;
+}
+
+Result<int64_t> parse_memory(std::string_view text) {
+  auto bytes = parse_bytes(text);
+  // Slurm reads a bare 8000 as MiB and Kubernetes as bytes.
+  if (bytes && *bytes < kMiB) return fail(format("{} is under 1 MiB; give a unit, as in 512M or 8G", text));
+  return bytes;
 }
 
 Result<int64_t> parse_interval(std::string_view text) {

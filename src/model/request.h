@@ -20,6 +20,9 @@ struct Request {
 /// "cpu=4,memory=8G,gpu=1", in any order and with any of them left out.
 Result<Request> parse_request(std::string_view text);
 
+/// A size of at least 1 MiB.
+Result<int64_t> parse_memory(std::string_view text);
+
 /// A sampling interval from 0.1 to 60 seconds, as microseconds.
 Result<int64_t> parse_interval(std::string_view text);
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/catalogue.h"
+#include "model/cloud.h"
 #include "model/digest.h"
 #include "model/gpu.h"
 #include "model/request.h"
@@ -23,6 +24,15 @@ struct Label {
   bool operator==(const Label&) const = default;
 };
 
+/// How the job is spread. A run's figures are those of one node.
+struct Layout {
+  int64_t nodes = 1;
+  int64_t tasks = 1;     // on the node, that the figures add up
+  int64_t siblings = 0;  // other tasks on the node, which are not in the figures
+
+  bool operator==(const Layout&) const = default;
+};
+
 struct Identity {
   std::string id;
   std::string name;
@@ -34,6 +44,8 @@ struct Identity {
   int64_t started_unix_us = 0;  // only a label: nothing is derived from wall time
   int64_t interval_us = 0;
   Request request;
+  Layout layout;
+  std::string imported_from;  // the kind of file, if runmeter did not record it
 
   bool operator==(const Identity&) const = default;
 };
@@ -63,6 +75,7 @@ struct Limits {
 struct Machine {
   Hardware hardware;
   Limits limits;
+  Cloud cloud;
 
   bool operator==(const Machine&) const = default;
 };
@@ -128,6 +141,8 @@ struct Ending {
   int64_t duration_us = 0;
   std::optional<int64_t> exit_code;
   std::optional<int64_t> signal;
+  bool out_of_memory = false;  // by a scheduler's word
+  bool untimed = false;        // an imported row that gave no duration
 
   bool operator==(const Ending&) const = default;
 };

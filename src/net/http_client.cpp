@@ -43,14 +43,21 @@ Result<HttpClient> HttpClient::open(const std::string& url, const std::string& d
   curl_easy_setopt(handle.get(), CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(limits.body_bytes));
   curl_easy_setopt(handle.get(), CURLOPT_WRITEFUNCTION, append_within_limit);
   curl_easy_setopt(handle.get(), CURLOPT_NOSIGNAL, 1L);
+  if (limits.compressed) curl_easy_setopt(handle.get(), CURLOPT_ACCEPT_ENCODING, "");
   // A proxy's own loopback is never what was meant.
   const auto host = part_of(parsed, CURLUPART_HOST);
-  if (host == "localhost" || host == "[::1]" || host.starts_with("127."))
-    curl_easy_setopt(handle.get(), CURLOPT_PROXY, "");
-  return HttpClient(std::move(handle), limits);
+  HttpClient client(std::move(handle), limits);
+  if (host == "localhost" || host == "[::1]" || host.starts_with("127.")) client.bypass_proxy();
+  return client;
 }
 
-Result<std::string> HttpClient::get() {
+void HttpClient::bypass_proxy() { curl_easy_setopt(handle_.get(), CURLOPT_PROXY, ""); }
+
+Result<std::string> HttpClient::request(const char* method, const std::string& header) {
+  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
+      header.empty() ? nullptr : curl_slist_append(nullptr, header.c_str()), curl_slist_free_all);
+  curl_easy_setopt(handle_.get(), CURLOPT_HTTPHEADER, headers.get());
+  curl_easy_setopt(handle_.get(), CURLOPT_CUSTOMREQUEST, method);
   Body body{.limit = limits_.body_bytes};
   curl_easy_setopt(handle_.get(), CURLOPT_WRITEDATA, &body);
   const auto code = curl_easy_perform(handle_.get());
@@ -60,7 +67,7 @@ Result<std::string> HttpClient::get() {
   if (code != CURLE_OK) return fail(curl_easy_strerror(code));
   long status = 0;
   curl_easy_getinfo(handle_.get(), CURLINFO_RESPONSE_CODE, &status);
-  if (status != 200) return fail(format("HTTP status {}", status));
+  if (status != 200) return fail(Error{format("HTTP status {}", status), static_cast<int>(status)});
   return std::move(body.text);
 }
 

@@ -13,13 +13,18 @@ class HttpClient {
   struct Limits {
     size_t body_bytes = 0;
     long timeout_ms = 0;
+    bool compressed = false;  // may the answer be; the limit is on what it unpacks to
   };
 
   /// `default_path` is used where the address has none.
   static Result<HttpClient> open(const std::string& url, const std::string& default_path, Limits limits);
 
-  /// An error never holds the address's password.
-  Result<std::string> get();
+  void bypass_proxy();
+
+  /// An error never holds the address's password. Its code is the HTTP status, where there was one.
+  Result<std::string> get() { return request("GET", {}); }
+  /// With no body. `header` is one line, or empty.
+  Result<std::string> request(const char* method, const std::string& header);
 
  private:
   using Handle = std::unique_ptr<void, void (*)(void*)>;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -81,7 +82,8 @@ Result<std::string> read_file(const std::string& path, size_t limit) {
   std::string text;
   std::string chunk;
   while (text.size() <= limit) {
-    if (const auto read = file->read_next(chunk, 4 * kKiB); !read) return fail(read.error());
+    if (const auto read = file->read_next(chunk, std::clamp<size_t>(text.size(), 4 * kKiB, kMiB)); !read)
+      return fail(read.error());
     if (chunk.empty()) return text;
     text += chunk;
   }

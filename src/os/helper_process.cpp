@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -71,6 +72,18 @@ std::string sibling_program(const std::string& name) {
   auto path = Root().link_target("/proc/self/exe");
   path = path.substr(0, path.rfind('/') + 1) + name;
   return path != name && status_of(path) ? path : name;
+}
+
+Result<int> run_daemon(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), sibling_program("runmeterd"));
+  const auto argv = to_argv(arguments);
+  pid_t pid = 0;
+  if (const int code = posix_spawnp(&pid, argv[0], nullptr, nullptr, argv.data(), environ); code != 0)
+    return fail_with_code(code, "this needs runmeterd beside runmeter, which cannot be run");
+  int status = 0;
+  if (waitpid(pid, &status, 0) != pid) return fail_with_code(errno, "runmeterd");
+  if (WIFSIGNALED(status)) return fail("runmeterd was ended by a signal");
+  return WEXITSTATUS(status);
 }
 
 }  // namespace runmeter

@@ -35,4 +35,7 @@ void end_with_lifeline();
 /// The path of one of our programs, which are installed side by side. Failing that, on PATH.
 std::string sibling_program(const std::string& name);
 
+/// Runs runmeterd on our streams, and returns its exit status.
+Result<int> run_daemon(std::vector<std::string> arguments);
+
 }  // namespace runmeter

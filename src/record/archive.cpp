@@ -7,6 +7,7 @@
 #include "base/format.h"
 #include "base/units.h"
 #include "config/settings.h"
+#include "history/job_index.h"
 #include "history/pruning.h"
 
 namespace runmeter {
@@ -99,6 +100,10 @@ void Archive::finish(const Run& run, const Block& rest) {
   if (linked_ && replace_file(history_path(run.identity, true), encode_pruned(run), false)) {
     unlink(history_path(run.identity, false).c_str());
   }
+}
+
+void Archive::index(const Identity& identity, const PastRun& run) const {
+  if ((in_history_ || linked_) && saved_any_) index_run(*history_, identity.name, run);
 }
 
 void Archive::stop_writing(const Error& error) {

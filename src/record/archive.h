@@ -7,6 +7,7 @@
 
 #include "history/history.h"
 #include "history/recording_writer.h"
+#include "model/past_run.h"
 #include "os/clock.h"
 
 namespace runmeter {
@@ -21,6 +22,8 @@ class Archive {
   void add_sample(const Run& run, const Sample& sample);
   void add_block(const Run& run, const Block& block);
   void finish(const Run& run, const Block& rest);
+  /// Enters the run among its job's, if the history has it.
+  void index(const Identity& identity, const PastRun& run) const;
   /// After `finish`.
   void keep_history_within_limit(const Run& run, const Clock& clock);
 

@@ -54,7 +54,7 @@ Result<Outcome> attach(const Subject& subject, RecordOptions options, std::optio
     recorder.step();
   }
   auto report = recorder.conclude({.duration_us = system.clock->monotonic_us() - launch.monotonic_us});
-  recorder.save();
+  recorder.save(report);
   return Outcome{.report = std::move(report), .notices = recorder.take_notices()};
 }
 

@@ -19,8 +19,6 @@ constexpr std::string_view kToolsWithVerbs =
 constexpr std::string_view kVerbs =
     "--build --install all bench build check ci clean clone compile install lint package run sync test verify";
 
-bool among(std::string_view words, std::string_view word) { return std::ranges::count(split(words, ' '), word) > 0; }
-
 Words skip_launchers(Words command) {
   while (among(kLaunchers, base_name(command.front()))) {
     const auto rest = command.subspan(1);

@@ -19,7 +19,9 @@ struct RecordOptions {
   Request request;
   std::optional<std::string> output;
   std::optional<std::string> dcgm_url;
+  Cloud cloud;
   bool record_arguments = false;
+  bool quiet = false;
 };
 
 /// How a recording went.

@@ -3,9 +3,13 @@
 #include <algorithm>
 
 #include "analysis/analyse.h"
+#include "analysis/past.h"
 #include "base/format.h"
+#include "collect/rental.h"
 #include "os/environment.h"
 #include "os/own_memory.h"
+#include "record/assessor.h"
+#include "record/find_cloud.h"
 #include "record/naming.h"
 
 namespace runmeter {
@@ -26,6 +30,7 @@ Identity identify(const Launch& launch, const Settings& settings) {
                     .request = options.request};
   const auto& project = options.project ? options.project : settings.project;
   identity.project = project ? *project : default_project(working_directory());
+  if (identity.target == Target::command) identity.layout = read_own_layout();
   if (!options.record_arguments) identity.command.resize(std::min<size_t>(identity.command.size(), 1));
   return identity;
 }
@@ -75,19 +80,21 @@ Recorder::Recorder(const System& system, const Launch& launch, const Result<Sett
     : clock_(system.clock),
       started_us_(launch.monotonic_us),
       suspended_us_(read_suspended_us(*clock_)),
+      settings_(loaded.value_or(Settings{})),
+      quiet_(launch.options.quiet),
       readings_(run_),
       sources_(std::move(sources)),
-      cadence_(choose_cadence(launch, loaded.value_or(Settings{}))) {
+      cadence_(choose_cadence(launch, settings_)) {
   // Unreadable settings may have raised the history's limit, so then nothing is pruned.
   if (!loaded) notices_.push_back(format("ignoring the settings: {}", loaded.error().message));
-  const auto settings = loaded.value_or(Settings{});
-  run_.identity = identify(launch, settings);
+  run_.identity = identify(launch, settings_);
   run_.identity.interval_us = cadence_.steady_interval_us();
 
   take_sample(0, Moment::first);
   run_.machine = sources_.machine();
+  run_.machine.cloud = find_cloud(system.root, run_.machine.hardware, launch.options.cloud, settings_);
   archive_ = std::make_unique<Archive>(run_.identity, launch.options.output,
-                                       loaded ? std::optional(settings.history_limit_bytes) : std::nullopt);
+                                       loaded ? std::optional(settings_.history_limit_bytes) : std::nullopt);
   archive_->add_sample(run_, readings_.sample());
   next_sample_us_ = cadence_.next_sample(0);
   next_look_us_ = cadence_.next_look(0, {.own_cpu_us = launch.own_cpu_us});
@@ -109,7 +116,13 @@ void Recorder::step() {
     next_sample_us_ = cadence_.next_sample(now_us);
   }
   // Start-up is over, and a job this long does not feel the cost.
-  if (now_us >= kStartUp && !std::exchange(started_up_, true)) release_idle_pages();
+  if (now_us >= kStartUp && !std::exchange(started_up_, true)) {
+    // Should we be killed, later runs of the job learn from this that there is a recording to read.
+    const auto& identity = run_.identity;
+    archive_->index(identity,
+                    {.id = identity.id, .project = identity.project, .started_unix_us = identity.started_unix_us});
+    release_idle_pages();
+  }
   const auto& tree = sources_.tree();
   next_look_us_ = cadence_.next_look(
       now_us, {.in_flux = tree.in_flux(), .own_cpu_us = clock_->own_cpu_us(), .job_cpu_us = tree.cpu_us()});
@@ -134,9 +147,11 @@ Report Recorder::conclude(Ending ending) {
   return analyse(run_, *run_.digest, false);
 }
 
-void Recorder::save() {
+void Recorder::save(Report& report) {
   archive_->add_sample(run_, readings_.sample());
   archive_->finish(run_, block_);
+  archive_->index(run_.identity, to_past_run(report));
+  if (!quiet_) report.verdict = Assessor(settings_, notices_).assess_at_exit(report);
   archive_->keep_history_within_limit(run_, *clock_);
 }
 

@@ -43,8 +43,8 @@ class Recorder {
 
   /// Takes the last sample and touches no disk, so that the report does not depend on one.
   Report conclude(Ending ending);
-  /// Completes the recording and tends the history.
-  void save();
+  /// Completes the recording, tends the history, and unless quiet gives the report its verdict.
+  void save(Report& report);
   std::vector<std::string> take_notices();
 
   [[nodiscard]] const Identity& identity() const { return run_.identity; }
@@ -55,6 +55,8 @@ class Recorder {
   const Clock* clock_;
   int64_t started_us_;
   int64_t suspended_us_;  // since boot
+  Settings settings_;
+  bool quiet_;
   Run run_;
   Readings readings_;
   Sources sources_;

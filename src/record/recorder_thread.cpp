@@ -40,12 +40,16 @@ struct RecorderThread::Shared {
     auto end = wait_until(recorder->next_step_us());
     for (; !end; end = wait_until(recorder->next_step_us())) recorder->step();
     auto report = recorder->conclude(*end);
-    {
-      const std::scoped_lock lock(mutex);
-      outcome.report = std::move(report);
-    }
-    recorder->save();
+    // The figures are shown even if the disk, which the verdict needs, never answers.
+    publish(report);
+    recorder->save(report);
+    publish(std::move(report));
     return recorder->take_notices();
+  }
+
+  void publish(Report report) {
+    const std::scoped_lock lock(mutex);
+    outcome.report = std::move(report);
   }
 
   void conclude(std::vector<std::string> notices) {

@@ -1,7 +1,6 @@
 #include "render/gpu_summary.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/format.h"
 #include "base/scan.h"
@@ -10,16 +9,6 @@
 
 namespace runmeter {
 namespace {
-
-std::string describe_throttling(const GpuUse& gpu) {
-  constexpr std::array kCauses = {"the power cap", "heat", "a hardware slowdown", "the power brake"};
-  std::vector<std::string> parts;
-  for (size_t cause = 0; cause < kCauses.size(); ++cause) {
-    const double share = gpu.throttled_by.at(cause).value_or(0);
-    if (share >= 0.005) parts.push_back(format("{} of the time by {}", format_percent(share), kCauses.at(cause)));
-  }
-  return format("GPU clocks were held back {}.", join(parts, " and "));
-}
 
 std::string describe_device(const GpuDeviceUse& use) {
   std::vector<std::string> parts = {use.device.name};
@@ -35,8 +24,8 @@ std::string describe_device(const GpuDeviceUse& use) {
   const auto traffic = [&](const char* link, const auto& in, const auto& out) {
     if (in && out) parts.push_back(format("{} {} in and {} out", link, format_bytes(*in), format_bytes(*out)));
   };
-  traffic("PCIe", use.pcie_received_bytes, use.pcie_sent_bytes);
-  traffic("NVLink", use.nvlink_received_bytes, use.nvlink_sent_bytes);
+  traffic("PCIe", use.pcie_received.total, use.pcie_sent.total);
+  traffic("NVLink", use.nvlink_received.total, use.nvlink_sent.total);
   std::erase(parts, "");
   return join(parts, ", ");
 }
@@ -70,10 +59,8 @@ void summarize_gpus(const Report& report, Detail detail, Summary& summary) {
     return;
   }
   const auto& gpu = *report.gpu;
-  if (gpu.throttle_cause) {
-    // A busy GPU at its power cap is working as designed.
-    (gpu.throttle_cause == ThrottleCause::power_cap ? summary.notes : summary.alerts)
-        .push_back(describe_throttling(gpu));
+  if (gpu.throttle_cause && !report.verdict.has("gpu-throttled")) {
+    summary.notes.push_back(format("GPU clocks were held back {}.", describe_throttling(gpu.throttled_by)));
   }
   add_job_notes(gpu, summary.notes);
   if (detail != Detail::full) return;

@@ -33,8 +33,10 @@ void add_identity(Json& json, const Report& report) {
   json["labels"] = Json::object();
   for (const auto& label : identity.labels) json["labels"][label.key] = label.value;
   json["parent_id"] = text_or_null(identity.parent_id);
-  json["started_at"] = identity.started_unix_us > 0 ? Json(format_utc(identity.started_unix_us)) : Json();
-  json["duration_s"] = report.duration_s;
+  json["started_at"] = time_or_null(identity.started_unix_us);
+  json["imported_from"] = text_or_null(identity.imported_from);
+  json["nodes"] = identity.layout.nodes;
+  json["duration_s"] = report.untimed ? Json() : Json(report.duration_s);
   json["samples"] = report.samples;
   json["interval_s"] = to_seconds(identity.interval_us);
   json["exit"] = {{"code", or_null(report.exit_code)},
@@ -53,7 +55,7 @@ void add_job(Json& json, const Report& report) {
                  {"peak_cores", or_null(report.cpu.peak)},
                  {"limit_cores", or_null(amount(report.cpu_limit))},
                  {"limit_source", source(report.cpu_limit)},
-                 {"throttled_seconds", or_null(report.throttled_seconds)},
+                 {"throttled_seconds", or_null(report.throttled.total)},
                  {"throttled_fraction", or_null(report.throttled_fraction)}};
   json["memory"] = {{"mean_bytes", whole(report.memory.mean)},
                     {"peak_bytes", whole(report.memory.peak)},
@@ -138,6 +140,10 @@ Json brief(const Report& report) {
                             {"errors", whole(ports->errors)}};
   }
   json["server"] = server(report.hardware);
+  json["server"]["shared"] = report.sharing ? Json(report.sharing->shared()) : Json();
+  json["server"]["shared_resources"] = report.sharing.value_or(Sharing{}).resources;
+  json["cloud"] = cloud_json(report.cloud);
+  json["cost"] = cost_json(report.verdict.cost);
   json["recording"] = {{"damaged", report.damage != Damage{}},
                        {"cut_short", report.damage.cut_short},
                        {"skipped_bytes", report.damage.skipped_bytes},
@@ -147,11 +153,11 @@ Json brief(const Report& report) {
   return json;
 }
 
+}  // namespace
+
 std::string dump(const Json& json, JsonLayout layout) {
   return json.dump(layout == JsonLayout::indented ? 2 : -1, ' ', true, Json::error_handler_t::replace);
 }
-
-}  // namespace
 
 std::string render_json(const Report& report, JsonLayout layout) {
   auto json = brief(report);
@@ -163,6 +169,11 @@ std::string render_json(const Report& report, JsonLayout layout) {
   json["events"] = events(report);
   json["recorder"] = {{"cpu_seconds", or_null(report.recorder_cpu.total)},
                       {"peak_bytes", whole(report.recorder_bytes)}};
+  json["own_series"] = Json::object();
+  for (const auto& [name, usage] : report.own_series)
+    json["own_series"][name] = {
+        {"mean", or_null(usage.mean)}, {"peak", or_null(usage.peak)}, {"latest", or_null(usage.latest)}};
+  add_verdict(json, report.verdict);
   return dump(json, layout) + '\n';
 }
 

@@ -9,6 +9,8 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/report.h"
+#include "base/units.h"
+#include "render/json.h"
 
 namespace runmeter {
 
@@ -23,8 +25,16 @@ inline Json text_or_null(const std::string& text) { return text.empty() ? Json()
 
 inline Json whole(std::optional<double> value) {
   if (!value || !(std::abs(*value) < 4e18)) return {};
-  return ((static_cast<int64_t>(*value * 2) + 1) / 2);
+  return round_to_whole(*value);
 }
+
+inline Json time_or_null(int64_t unix_us) { return unix_us > 0 ? Json(format_utc(unix_us)) : Json(); }
+
+std::string dump(const Json& json, JsonLayout layout);
+
+Json cloud_json(const Cloud& cloud);
+Json cost_json(const std::optional<Cost>& cost);
+void add_verdict(Json& json, const Verdict& verdict);
 
 /// Null for a job with no GPU.
 Json gpu_json(const Report& report);

@@ -2,8 +2,10 @@
 
 #include "base/escape.h"
 #include "base/format.h"
+#include "render/snippets.h"
 #include "render/sparkline.h"
 #include "render/summary.h"
+#include "render/verdict_summary.h"
 #include "render/words.h"
 
 namespace runmeter {
@@ -11,10 +13,43 @@ namespace {
 
 constexpr size_t kSparklineWidth = 24;
 
-std::string table_row(std::initializer_list<std::string_view> cells) {
+std::string table_row(const std::vector<std::string>& cells) {
   std::string line = "|";
-  for (const auto cell : cells) line += format(" {} |", escape_markdown(cell));
+  for (const auto& cell : cells) line += format(" {} |", escape_markdown(cell));
   return line + '\n';
+}
+
+std::string to_markdown(const TextTable& table) {
+  std::string out;
+  for (const auto& row : table) {
+    out += table_row(row);
+    if (&row != table.data()) continue;
+    for (size_t column = 0; column < row.size(); ++column) out += column == 0 ? "|---" : "|--:";
+    out += "|\n";
+  }
+  return out.empty() ? out : '\n' + out;
+}
+
+std::string verdict_in_brief(const Verdict& verdict) {
+  std::string out;
+  for (const auto& finding : verdict.findings) {
+    out += format("- **{}:** {} {} <sub>{}</sub>\n", name_of(finding.severity), escape_markdown(finding.message),
+                  escape_markdown(finding.action), escape_markdown(describe_source(finding)));
+  }
+  if (!out.empty()) out += '\n';
+  for (const auto& sentence : {describe_advice(verdict), describe_cost(verdict)}) {
+    if (!sentence.empty()) out += escape_markdown(sentence) + "\n\n";
+  }
+  return out;
+}
+
+std::string advice_in_full(const Verdict& verdict) {
+  if (!verdict.advice) return {};
+  auto out = to_markdown(tabulate_proposals(*verdict.advice)) + '\n';
+  // An indented block has no fence that a job's name could close.
+  for (const auto& snippet : snippet_formats())
+    out += format("    {:<12}{}\n", snippet.title, snippet.write(*verdict.advice));
+  return out;
 }
 
 }  // namespace
@@ -23,6 +58,7 @@ std::string render_markdown(const Report& report) {
   const auto summary = summarize(report, Detail::full);
   auto out = format("### {} {}\n\n", escape_markdown(report.identity.name), describe_outcome(report));
   for (const auto& alert : summary.alerts) out += format("> **{}**\n\n", escape_markdown(alert));
+  out += verdict_in_brief(report.verdict);
 
   out += "| Resource | Over time | Mean | Peak | |\n|---|---|--:|--:|---|\n";
   for (const auto& row : summary.resources) {
@@ -31,10 +67,13 @@ std::string render_markdown(const Report& report) {
   }
   if (!summary.programs.empty()) out += "\n| Program | CPU | Share | Largest process |\n|---|--:|--:|--:|\n";
   for (const auto& row : summary.programs) out += table_row({row.name, row.cpu, row.share, row.peak});
+  out += to_markdown(tabulate_history(report)) + advice_in_full(report.verdict);
 
   out += format("\n- **Run:** {}\n", escape_markdown(report.identity.id));
   for (const auto& fact : summary.facts) out += format("- **{}:** {}\n", fact.key, escape_markdown(fact.value));
-  for (const auto& note : summary.notes) out += format("\n<sub>{}</sub>\n", escape_markdown(note));
+  auto notes = explain_advice(report.verdict);
+  notes.insert(notes.end(), summary.notes.begin(), summary.notes.end());
+  for (const auto& note : notes) out += format("\n<sub>{}</sub>\n", escape_markdown(note));
   return out;
 }
 

@@ -1,5 +1,7 @@
 #include "render/resource_rows.h"
 
+#include <cmath>
+
 #include "base/escape.h"
 #include "base/format.h"
 #include "base/units.h"
@@ -16,6 +18,9 @@ std::string format_cores(double cores) { return format_number(cores) + " cores";
 std::string format_rate(double bytes) { return format_bytes(bytes) + "/s"; }
 std::string format_gpus(double gpus) { return format_number(gpus) + " GPUs"; }
 std::string format_watts(double watts) { return format("{:.0f} W", watts); }
+std::string format_any(double value) {
+  return std::abs(value) >= 1000 && std::abs(value) < 1e12 ? format("{:.0f}", value) : format("{:.4g}", value);
+}
 std::string format_whole(double count) { return format("{:.0f}", count); }
 
 ResourceRow row(std::string label, const Usage& usage, Formatter formatter, std::string context = {}) {
@@ -33,8 +38,6 @@ std::string against(std::optional<double> used, const std::optional<Limit>& limi
   auto text = format("{} of {}", format_percent(*used / limit->amount), formatter(limit->amount));
   return limit->source == Limit::Source::host ? text : format("{} ({})", text, name_of(limit->source));
 }
-
-std::string format_cpus(double cpus) { return format("{:g} CPU{}", cpus, cpus == 1 ? "" : "s"); }
 
 ResourceRow cpu_row(const Report& report) {
   auto cpu = row("CPU", report.cpu, format_cores, against(report.cpu.mean, report.cpu_limit, format_cpus));
@@ -68,6 +71,8 @@ class Rows {
       add_traffic("RDMA out", ports->sent, bound_sign(report_, "interconnect.sent_bytes"), "host-wide");
     }
     if (!full_) return std::move(rows_);
+    for (const auto& [name, usage] : report_.own_series)
+      rows_.push_back(row(clip(printable(name), 24), usage, format_any));
     if (report_.processes.peak) rows_.push_back(row("Processes", report_.processes, format_whole));
     if (report_.threads.peak) rows_.push_back(row("Threads", report_.threads, format_whole));
     add_host();

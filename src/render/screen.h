@@ -31,7 +31,8 @@ class Screen {
   void paragraph(std::string_view text, Ink ink, size_t indent = 0, size_t hanging = 0);
   /// One column for each alignment, as wide as its widest cell.
   void table(std::vector<Row> rows, const std::vector<Align>& alignments, size_t indent);
-  void blank_line() { out_ += '\n'; }
+  /// Never two in a row.
+  void blank_line() { out_ += out_.ends_with("\n\n") ? "" : "\n"; }
 
   /// Of the widest line that `table` would write if nothing were clipped.
   static size_t table_width(const std::vector<Row>& rows, size_t indent);

@@ -46,14 +46,18 @@ std::vector<ProgramRow> program_rows(const Report& report, size_t listed) {
 std::vector<std::string> alerts(const Report& report) {
   std::vector<std::string> lines;
   if (const auto damage = describe(report.damage)) lines.push_back(*damage);
-  for (const auto& event : std::span(report.events).first(std::min(report.events.size(), kEventsListed))) {
+  auto events = report.events;
+  const auto& verdict = report.verdict;
+  const auto xids = std::ranges::count(events, Event::Type::xid, &Event::type);
+  std::erase_if(events, [&](const Event& event) {
+    return (event.type == Event::Type::oom_kill && verdict.has("oom-killed")) ||
+           (event.type == Event::Type::xid && xids == 1 && verdict.has("gpu-xid"));
+  });
+  for (const auto& event : std::span(events).first(std::min(events.size(), kEventsListed))) {
     lines.push_back(format("At {}, {}.", format_seconds(to_seconds(event.time_us)), describe(event, report)));
   }
-  if (report.events.size() > kEventsListed) {
-    lines.push_back(format("{} more events are in runmeter show --json.", report.events.size() - kEventsListed));
-  }
-  if (report.throttled_fraction && *report.throttled_fraction >= 0.01) {
-    lines.push_back(format("The CPU quota ran out in {} of its periods.", format_percent(*report.throttled_fraction)));
+  if (events.size() > kEventsListed) {
+    lines.push_back(format("{} more events are in runmeter show --json.", events.size() - kEventsListed));
   }
   return lines;
 }
@@ -77,6 +81,9 @@ std::vector<Label> facts(const Report& report) {
   if (identity.started_unix_us > 0)
     lines.push_back({"Started", format_utc(identity.started_unix_us).substr(0, 19) + "Z"});
   lines.push_back({"Server", describe(report.hardware)});
+  if (report.sharing) lines.push_back({"Tenancy", describe(*report.sharing)});
+  lines.push_back({"Rented as", describe(report.cloud)});
+  lines.push_back({"Imported from", identity.imported_from});
   if (report.user_seconds && report.system_seconds) {
     lines.push_back({"CPU time", format("{} user, {} system", format_seconds(*report.user_seconds),
                                         format_seconds(*report.system_seconds))});
@@ -113,9 +120,12 @@ std::vector<std::string> notes(const Report& report) {
     lines.push_back(format("≥ Lower bound: {}.", reason));
   }
   for (const auto& reason : distinct_reasons(report.unavailable, kShown)) {
-    lines.push_back(format("- Not known: {}.", reason));
+    if (report.identity.imported_from.empty()) lines.push_back(format("- Not known: {}.", reason));
   }
-  if (report.pruned) lines.emplace_back("The samples were pruned to keep the history under its size limit.");
+  if (report.throttled_fraction && *report.throttled_fraction >= 0.01 && !report.verdict.has("cpu-throttled"))
+    lines.push_back(format("The CPU quota ran out in {} of its periods.", format_percent(*report.throttled_fraction)));
+  if (report.pruned && report.samples > 0)
+    lines.emplace_back("The samples were pruned to keep the history under its size limit.");
   if (report.recorder_cpu.total) {
     auto cost = format("Recording took {} of CPU", format_seconds(*report.recorder_cpu.total));
     if (report.duration_s >= 1) cost += format(" ({} of a core)", format_percent(report.recorder_cpu.mean.value_or(0)));

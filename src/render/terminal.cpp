@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "render/resource_rows.h"
 #include "render/sparkline.h"
+#include "render/terminal_verdict.h"
 #include "render/words.h"
 
 namespace runmeter {
@@ -73,12 +74,13 @@ Row list_row(const Report& report, int64_t now_unix_us) {
   const auto resources = resource_rows(report, Detail::compact);
   auto outcome = short_outcome(report);
   if (report.damage != Damage{}) outcome += ", damaged";
-  if (report.pruned) outcome += ", pruned";
+  if (report.pruned && report.samples > 0) outcome += ", pruned";
+  if (!report.identity.imported_from.empty()) outcome += ", imported";
   return {{short_id(report), Ink::accent},
           {printable(report.identity.name)},
           {printable(report.identity.project)},
           {describe_age(report.identity.started_unix_us, now_unix_us)},
-          {format_seconds(report.duration_s)},
+          {report.untimed ? "-" : format_seconds(report.duration_s)},
           {resources[0].mean},
           {resources[1].peak},
           {report.gpu && report.gpu->utilization ? format_percent(*report.gpu->utilization) : ""},
@@ -99,9 +101,10 @@ std::string render_terminal(const Report& report, Detail detail, ScreenStyle sty
   screen.blank_line();
   for (const auto& fact : summary.facts)
     screen.paragraph(format("{}: {}", fact.key, fact.value), Ink::plain, kIndent, 2);
-  if (!summary.facts.empty()) screen.blank_line();
+  screen.blank_line();
   for (const auto& alert : summary.alerts) screen.paragraph(alert, Ink::alarm, kIndent, 2);
   for (const auto& note : summary.notes) screen.paragraph(note, Ink::faint, kIndent, 2);
+  draw_verdict(screen, report, detail);
   return screen.take();
 }
 

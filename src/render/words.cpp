@@ -36,13 +36,8 @@ std::string_view name_of(Holding holding) {
 std::string_view name_of(ThrottleCause cause) {
   return name_among(cause, {"power_cap", "thermal", "hardware_slowdown", "power_brake"});
 }
-std::string_view name_of(Culprit culprit) { return name_among(culprit, {"program", "hardware", "driver", "unclear"}); }
+std::string_view name_of(Check::Status status) { return name_among(status, {"passed", "skipped", "failed"}); }
 std::string_view name_of(Checkup::Status status) { return name_among(status, {"ok", "partial", "absent", "failed"}); }
-
-std::string label_of(const GpuDevice& device) {
-  const auto slice = device.card_id.empty() ? "" : format("/{}", base_name(device.id));
-  return format("{} {}{}", device.vendor == "amd" ? "AMD GPU" : "GPU", device.index.value_or(0), slice);
-}
 
 std::string short_id(const Report& report) { return report.identity.id.substr(0, 8); }
 
@@ -54,7 +49,7 @@ std::string short_outcome(const Report& report) {
 }
 
 std::string describe_outcome(const Report& report) {
-  const auto duration = format_seconds(report.duration_s);
+  const auto duration = report.untimed ? "an unknown time" : format_seconds(report.duration_s);
   if (report.state == State::running) return format("has been running for {}", duration);
   if (report.state == State::lost) return format("was lost after {}", duration);
   if (report.oom_killed == true) return format("was killed for lack of memory after {}", duration);
@@ -65,15 +60,10 @@ std::string describe_outcome(const Report& report) {
 }
 
 std::string describe(const Event& event, const Report& report) {
-  const auto use =
-      std::ranges::find_if(report.host.gpus, [&](const auto& gpu) { return gpu.device.id == event.device; });
-  const auto gpu = use == report.host.gpus.end() ? "a GPU" : label_of(use->device);
+  const auto gpu = label_among(report.host.gpus, event.device);
   switch (event.type) {
-    case Event::Type::xid: {
-      const auto [what, culprit] = explain_xid(event.value);
-      return format("{} reported XID {}: {}{}", gpu, event.value, what,
-                    culprit == Culprit::unclear ? "" : format(", which points to the {}", name_of(culprit)));
-    }
+    case Event::Type::xid:
+      return format("{} reported {}", gpu, describe_xid(event.value));
     case Event::Type::gpu_gap:
       return format("{} could not be read, so its figures have a gap", gpu);
     case Event::Type::suspended:
@@ -92,6 +82,29 @@ std::string describe(const Hardware& hardware) {
   if (hardware.storage_bytes) parts.push_back(format_bytes(static_cast<double>(*hardware.storage_bytes)) + " storage");
   std::erase(parts, "");
   return join(parts, ", ");
+}
+
+std::string describe(const Cloud& cloud) {
+  std::vector<std::string> parts = {cloud.vendor, cloud.region, cloud.instance_type, cloud.spot == true ? "spot" : "",
+                                    cloud.usd_per_hour ? format_usd(*cloud.usd_per_hour) + " an hour" : ""};
+  std::erase(parts, "");
+  return join(parts, ", ");
+}
+
+std::string describe(const Sharing& sharing) {
+  std::vector<std::string> names;
+  for (const auto resource : sharing.resources) {
+    auto& name = names.emplace_back(resource);
+    if (name != "memory") name.replace(0, 3, name.starts_with("cpu") ? "CPU" : "GPU");
+    std::ranges::replace(name, '_', ' ');
+  }
+  return names.empty() ? "dedicated to the job" : "shared with other work that used " + join_as_prose(names);
+}
+
+std::string describe_source(const Finding& finding) {
+  const auto from = finding.from_s > 0 ? format_seconds(finding.from_s) : "the start";
+  if (finding.to_s <= finding.from_s) return format("{}, at {}", finding.rule, from);
+  return format("{}, from {} to {}", finding.rule, from, format_seconds(finding.to_s));
 }
 
 std::optional<std::string> describe(const Damage& damage) {

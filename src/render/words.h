@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/checkup.h"
+#include "analysis/gate.h"
 #include "analysis/report.h"
 #include "analysis/xid.h"
 
@@ -19,11 +20,8 @@ std::string_view name_of(Limit::Source source);
 std::string_view name_of(Event::Type type);
 std::string_view name_of(Holding holding);
 std::string_view name_of(ThrottleCause cause);
-std::string_view name_of(Culprit culprit);
+std::string_view name_of(Check::Status status);
 std::string_view name_of(Checkup::Status status);
-
-/// "GPU 0", or for a slice "GPU 0/13".
-std::string label_of(const GpuDevice& device);
 
 std::string short_id(const Report& report);
 /// "exit 0", "SIGTERM", "out of memory", "running", "lost".
@@ -32,6 +30,10 @@ std::string short_outcome(const Report& report);
 std::string describe_outcome(const Report& report);
 std::string describe(const Event& event, const Report& report);
 std::string describe(const Hardware& hardware);
+std::string describe(const Cloud& cloud);
+std::string describe(const Sharing& sharing);
+/// "gpu-low, 5m 00s to 1h 10m".
+std::string describe_source(const Finding& finding);
 std::optional<std::string> describe(const Damage& damage);
 bool went_wrong(const Report& report);
 

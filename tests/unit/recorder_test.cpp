@@ -38,8 +38,8 @@ struct RecorderTest : testing::Test, FakeMachine {
     }
   }
   Report finish() {
-    recorder->conclude({.duration_us = clock.monotonic - started_us, .exit_code = 0});
-    recorder->save();
+    auto report = recorder->conclude({.duration_us = clock.monotonic - started_us, .exit_code = 0});
+    recorder->save(report);
     return read_report(files / "recording").value();
   }
 };
@@ -84,11 +84,11 @@ TEST_F(RecorderTest, MemoryDoesNotGrowWithDuration) {
   GTEST_SKIP() << "AddressSanitizer replaces the allocator that this test asks";
 #endif
   start();
-  run_for(2048 * kSecond);
+  run_for(3 * kSecond * 2048);
   const auto allocated = mallinfo2().uordblks;
   run_for(20 * kSecond * 2048);
   EXPECT_LT(mallinfo2().uordblks, allocated + (32 * kKiB));
-  EXPECT_EQ(finish().cpu.total, 21 * 2048);
+  EXPECT_EQ(finish().cpu.total, 23 * 2048);
 }
 
 TEST(Cadence, ExtraLooksAtAChangingJobKeepToTheirBudget) {

@@ -47,8 +47,8 @@ TEST(Terminal, TheCompactSummary) {
   make                 2m 00s  80%  1.00 GiB
   (too brief to name)  30.0 s  20%
 
-  The CPU quota ran out in 25% of its periods.
   ≥ Lower bound: a reason.
+  The CPU quota ran out in 25% of its periods.
   Recording took 15 ms of CPU (0.02% of a core) and 3.00 MiB for 103 samples.
 )");
 }

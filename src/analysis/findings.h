@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "analysis/report.h"
+#include "analysis/thresholds.h"
+
+namespace runmeter {
+
+/// The gravest first. `verdict` has the history and the advice.
+std::vector<Finding> apply_rules(const Report& report, const Thresholds& thresholds, const Verdict& verdict);
+
+std::vector<std::string> rule_ids();
+/// A comma-separated list of them.
+Result<std::vector<std::string>> parse_rule_ids(std::string_view text);
+
+}  // namespace runmeter

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/result.h"
+#include "prices/price_list.h"
+
+namespace runmeter {
+
+/// Adds a table with a row for each vendor, type and region.
+Result<> import_prices(std::string_view text, PriceList& list);
+
+}  // namespace runmeter

@@ -1,0 +1,40 @@
+#include "record/assessor.h"
+
+#include "analysis/cost.h"
+#include "analysis/judge.h"
+#include "base/format.h"
+
+namespace runmeter {
+
+Assessor::Assessor(Settings settings, std::vector<std::string>& notices) : settings_(std::move(settings)) {
+  const auto home = find_home();
+  if (!home) return;
+  history_.emplace(*home);
+  const auto prices = PriceStore::open(*home);
+  if (!prices) notices.push_back(format("using the built-in prices: {}", prices.error().message));
+  prices_ = prices.value_or(PriceStore());
+}
+
+Verdict Assessor::assess(const Report& report, std::span<const PastRun> past) const {
+  return judge(report, {settings_.thresholds, past, &prices_.catalogue(), settings_.market});
+}
+
+std::vector<PastRun> Assessor::find_past(const Report& report) const {
+  if (!history_) return {};
+  complete_index(*history_);
+  return find_runs_before(*history_, report, Reach::all_runs);
+}
+
+Verdict Assessor::assess_at_exit(const Report& report) const {
+  const auto past = history_ ? find_runs_before(*history_, report, Reach::latest_runs) : std::vector<PastRun>{};
+  const bool priced = report.cloud.usd_per_hour || !report.cloud.instance_type.empty();
+  if (priced || report.duration_s >= settings_.thresholds.shortest_job) return assess(report, past);
+  return judge(report, {settings_.thresholds, past, nullptr, settings_.market});
+}
+
+Verdict Assessor::price(const Report& report) const {
+  const auto cost = cost_of(report, prices_.catalogue());
+  return cost ? Verdict{.cost = *cost} : Verdict{};
+}
+
+}  // namespace runmeter

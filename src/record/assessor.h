@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/report.h"
+#include "config/settings.h"
+#include "history/job_index.h"
+#include "history/price_store.h"
+
+namespace runmeter {
+
+/// Gathers what a verdict depends on from this machine: the settings, the history and the prices.
+class Assessor {
+ public:
+  /// What is wrong with the prices goes to `notices`.
+  Assessor(Settings settings, std::vector<std::string>& notices);
+
+  [[nodiscard]] std::vector<PastRun> find_past(const Report& report) const;
+  [[nodiscard]] Verdict assess(const Report& report) const { return assess(report, find_past(report)); }
+  /// Of a run that has just ended, at the least cost: a brief one on a machine of no known price gets no servers.
+  [[nodiscard]] Verdict assess_at_exit(const Report& report) const;
+  [[nodiscard]] Verdict assess(const Report& report, std::span<const PastRun> past) const;
+  /// Only the cost.
+  [[nodiscard]] Verdict price(const Report& report) const;
+
+ private:
+  Settings settings_;
+  std::optional<History> history_;
+  PriceStore prices_;
+};
+
+}  // namespace runmeter
