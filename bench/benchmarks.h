@@ -10,6 +10,10 @@ void bench_sampling();
 void bench_gpus();
 /// Wrapping `true` beside GNU time, and the commands that read the history.
 void bench_commands();
+/// Memory advice replayed over real task histories, beside Spare Cores' rule.
+void bench_sizing();
+/// The commands that search prices, import and advise.
+void bench_verdict();
 
 void print_line(const std::string& line);
 

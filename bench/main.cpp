@@ -1,8 +1,11 @@
+#include <algorithm>
+#include <array>
 #include <cstdio>
 #include <exception>
 #include <string_view>
 
 #include "base/format.h"
+#include "base/scan.h"
 #include "benchmarks.h"
 #include "collect/hardware.h"
 #include "render/words.h"
@@ -14,16 +17,27 @@ void runmeter::print_line(const std::string& line) {
 
 int main(int argc, char** argv) try {
   using namespace runmeter;
-  const std::string_view name = argc > 1 ? argv[1] : "all";
-  if (name != "all" && name != "recorder" && name != "commands" && name != "gpu") {
-    print_line("choose from: recorder (which includes commands), commands, gpu");
+  struct Benchmark {
+    std::string_view names;
+    void (*run)();
+  };
+  constexpr auto kBenchmarks = std::to_array<Benchmark>({{"all recorder", bench_sampling},
+                                                         {"all gpu", bench_gpus},
+                                                         {"all recorder commands", bench_commands},
+                                                         {"all sizing", bench_sizing},
+                                                         {"all verdict", bench_verdict}});
+  const auto chosen = [&](const Benchmark& benchmark) { return among(benchmark.names, argc > 1 ? argv[1] : "all"); };
+  if (std::ranges::none_of(kBenchmarks, chosen)) {
+    print_line("choose from: recorder (which includes commands), commands, gpu, sizing, verdict");
     return 2;
   }
   const auto hardware = read_hardware(Root());
-  print_line(format("{}, Linux {}\n", describe(hardware), hardware.kernel));
-  if (name == "all" || name == "recorder") bench_sampling();
-  if (name == "all" || name == "gpu") bench_gpus();
-  if (name != "gpu") bench_commands();
+  print_line(format("{}, Linux {}", describe(hardware), hardware.kernel));
+  for (const auto& benchmark : kBenchmarks) {
+    if (!chosen(benchmark)) continue;
+    print_line("");
+    benchmark.run();
+  }
   return 0;
 } catch (const std::exception& error) {
   runmeter::print_line(error.what());

@@ -11,14 +11,15 @@ namespace runmeter {
 namespace {
 
 /// The largest part of the server that was set aside for the job.
-double allotted_share(const Report& report) {
+double allotted_share(const Report& report, const Catalogue& catalogue) {
+  const auto listed = find_current_offer(report.cloud, catalogue).value_or(Offer{}).size;
   double share = 0;
   const auto add = [&](const std::optional<Limit>& limit, std::optional<int64_t> whole) {
     if (limit && limit->allotted() && whole && *whole > 0)
       share = std::max(share, limit->amount / static_cast<double>(*whole));
   };
-  add(report.cpu_limit, report.hardware.vcpus);
-  add(report.memory_limit, report.hardware.memory_bytes);
+  add(report.cpu_limit, report.hardware.vcpus.value_or(round_up(listed.vcpus)));
+  add(report.memory_limit, report.hardware.memory_bytes.value_or(listed.memory_bytes));
   if (share > 0 && report.gpu)
     share =
         std::max(share, static_cast<double>(report.gpu->devices.size()) / static_cast<double>(report.host.gpus.size()));
@@ -71,7 +72,7 @@ Result<Cost> cost_of(const Report& report, const Catalogue& catalogue) {
   auto cost = hourly_cost(report.cloud, catalogue);
   if (!cost) return cost;
   if (report.sharing && report.sharing->shared()) {
-    cost->share = allotted_share(report);
+    cost->share = allotted_share(report, catalogue);
     cost->assumptions.push_back(
         cost->share < 1 ? format("the {} of a shared server that the job was given", format_percent(cost->share))
                         : "the whole server, though other work ran on it");

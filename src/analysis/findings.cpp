@@ -17,14 +17,13 @@ auto rule_groups() {
 
 }  // namespace
 
-std::vector<Finding> apply_rules(const Report& report, const Thresholds& thresholds, const Verdict& verdict) {
+void apply_rules(const Report& report, const Thresholds& thresholds, Verdict& verdict) {
   const Steps steps(report, thresholds);
   const Case subject{.report = report, .thresholds = thresholds, .steps = steps, .verdict = verdict};
-  std::vector<Finding> findings;
+  auto& findings = verdict.findings;
   for (const auto group : rule_groups()) {
     for (const auto& rule : group) {
-      if ((!steps.long_enough() && !rule.at_any_length) || std::ranges::count(thresholds.ignored, rule.id) > 0)
-        continue;
+      if (!steps.long_enough() && !rule.at_any_length) continue;
       auto found = rule.apply(subject);
       if (!found) continue;
       found->rule = rule.id;
@@ -32,7 +31,7 @@ std::vector<Finding> apply_rules(const Report& report, const Thresholds& thresho
       findings.insert(lesser, std::move(*found));
     }
   }
-  return findings;
+  std::erase_if(findings, [&](const Finding& found) { return std::ranges::count(thresholds.ignored, found.rule) > 0; });
 }
 
 std::vector<std::string> rule_ids() {

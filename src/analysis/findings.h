@@ -8,8 +8,8 @@
 
 namespace runmeter {
 
-/// The gravest first. `verdict` has the history and the advice.
-std::vector<Finding> apply_rules(const Report& report, const Thresholds& thresholds, const Verdict& verdict);
+/// Adds the findings to a verdict that has its history and advice.
+void apply_rules(const Report& report, const Thresholds& thresholds, Verdict& verdict);
 
 std::vector<std::string> rule_ids();
 /// A comma-separated list of them.

@@ -42,11 +42,11 @@ Check check_limit(std::string name, const Result<double>& value, double limit, F
 }
 
 Check check_regression(std::string name, const Result<double>& value, std::optional<double> usual, double allowed,
-                       Formatter formatter) {
+                       double noise, Formatter formatter) {
   if (!usual || *usual <= 0)
     return {std::move(name), skipped, "The job has no earlier successful run to compare with."};
-  auto check = check_limit(std::move(name), value, *usual * (1 + allowed), formatter);
-  if (value) check.message += format(" That is the usual {} and {}.", formatter(*usual), format_percent(allowed));
+  auto check = check_limit(std::move(name), value, *usual + std::max(*usual * allowed, noise), formatter);
+  if (value) check.message += format(" The usual is {}.", formatter(*usual));
   return check;
 }
 
@@ -69,6 +69,7 @@ std::vector<Check> check_budgets(const Report& report, const Budgets& budgets) {
   const auto& verdict = report.verdict;
   const auto known = [&](std::optional<double> figure, const std::string& why_not) -> Result<double> {
     if (report.state == State::lost) return fail("the recording stops before the job's end");
+    if (report.signal || report.oom_killed == true) return fail("the job was stopped before its end");
     return figure ? Result<double>(*figure) : fail(why_not);
   };
   const auto duration =
@@ -87,8 +88,9 @@ std::vector<Check> check_budgets(const Report& report, const Budgets& budgets) {
   }
   if (const auto allowed = budgets.regression) {
     const auto& usual = verdict.history.usual;
-    checks.push_back(check_regression("duration-regression", duration, usual.duration_s, *allowed, format_seconds));
-    checks.push_back(check_regression("memory-regression", memory, usual.peak_bytes, *allowed, format_bytes));
+    checks.push_back(
+        check_regression("duration-regression", duration, usual.duration_s, *allowed, 0.2, format_seconds));
+    checks.push_back(check_regression("memory-regression", memory, usual.peak_bytes, *allowed, 8 * kMiB, format_bytes));
   }
   if (checks.empty()) check_findings(verdict, {"warning"}, checks);
   return checks;

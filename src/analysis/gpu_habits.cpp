@@ -36,7 +36,8 @@ bool is_unused(const GpuDeviceUse& use, const Steps& steps) {
   const auto& load = use.utilization;
   if (!load.mean || !steps.long_enough()) return false;
   const auto judged = steps.mean(load);
-  return judged && (load.peak == 0 || (*judged < 0.0001 && *load.mean < 0.002) || load.peak < 0.015);
+  constexpr double kBlipSeconds = 3;
+  return judged && *judged < 0.0001 && *load.mean * steps.duration_s() < kBlipSeconds;
 }
 
 bool is_preallocated(const GpuDeviceUse& use, const Steps& steps) {

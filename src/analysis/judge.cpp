@@ -34,7 +34,7 @@ Verdict judge(const Report& report, const Circumstances& circumstances) {
   } else {
     verdict.why_no_advice = advice.error().message;
   }
-  verdict.findings = apply_rules(report, circumstances.thresholds, verdict);
+  apply_rules(report, circumstances.thresholds, verdict);
   if (circumstances.catalogue == nullptr) return verdict;
 
   if (auto cost = cost_of(report, *circumstances.catalogue)) {
@@ -42,8 +42,10 @@ Verdict judge(const Report& report, const Circumstances& circumstances) {
   } else {
     verdict.why_no_cost = cost.error().message;
   }
-  if (verdict.advice)
-    propose_servers(report, verdict.cost, *circumstances.catalogue, circumstances.market, *verdict.advice);
+  if (!verdict.advice) return verdict;
+  auto typical = to_past_run(report);
+  if (typical.fate != Fate::succeeded && !verdict.history.runs.empty()) typical = verdict.history.runs.back();
+  propose_servers(report, typical, verdict.cost, *circumstances.catalogue, circumstances.market, *verdict.advice);
   return verdict;
 }
 

@@ -37,6 +37,9 @@ void add_gpus(const Report& report, PastRun& run) {
   }
   // A run that stopped early may not have reached its GPUs yet.
   if (run.fate != Fate::succeeded) run.gpus = std::ssize(report.gpu->devices);
+  // Nothing is known against those that were requested and not seen.
+  const int64_t unseen = report.identity.request.gpus.value_or(0) - std::ssize(report.gpu->devices);
+  if (unseen > 0) run.gpus = run.gpus.value_or(0) + unseen;
 }
 
 std::optional<double> median(const std::vector<PastRun>& runs, std::optional<double> PastRun::* figure) {
@@ -63,6 +66,7 @@ PastRun to_past_run(const Report& report) {
               .peak_bytes = report.memory.peak};
   if (!report.untimed) run.duration_s = report.duration_s;
   if (report.cpu_limit) run.given_cpus = report.cpu_limit->amount;
+  run.cpus_allotted = report.cpu_limit && report.cpu_limit->allotted();
   if (report.memory_limit && report.memory_limit->allotted()) run.given_bytes = report.memory_limit->amount;
   add_gpus(report, run);
   return run;

@@ -1,6 +1,9 @@
 #include "analysis/rule.h"
 
+#include <algorithm>
+
 #include "base/format.h"
+#include "base/scan.h"
 #include "base/units.h"
 
 namespace runmeter {
@@ -19,11 +22,10 @@ Finding Case::finding(Severity severity, std::string message, std::string action
 Finding Case::growth(std::string_view subject, const Trend& trend, std::optional<double> limit_bytes,
                      std::string action) const {
   const double hourly = trend.per_second * 3600;
-  auto found =
-      finding(Severity::warning,
-              format("{} grew steadily from {} to {}, by {} an hour.", subject, format_bytes(trend.first),
-                     format_bytes(trend.last), format_bytes(hourly)),
-              std::move(action), {{"growth_bytes_per_hour", hourly}}, Stretch{trend.from_s, report.duration_s});
+  auto found = finding(Severity::warning,
+                       format("{} grew steadily from {} to {}, by {} an hour.", subject, format_bytes(trend.first),
+                              format_bytes(trend.last), format_bytes(hourly)),
+                       std::move(action), {{"growth_bytes_per_hour", hourly}}, Stretch{trend.from_s, trend.to_s});
   if (!limit_bytes) return found;
   const double left_s = std::max(0.0, (*limit_bytes - trend.last) / trend.per_second);
   found.message +=
@@ -33,6 +35,15 @@ Finding Case::growth(std::string_view subject, const Trend& trend, std::optional
   if (report.state == State::running && left_s < 3600) found.severity = Severity::critical;
   if (left_s > std::max(86400.0, 10 * report.duration_s)) found.severity = Severity::info;
   return found;
+}
+
+bool Case::has(std::string_view rules) const {
+  return std::ranges::any_of(verdict.findings, [&](const Finding& found) { return among(rules, found.rule); });
+}
+
+bool Case::runs_on_one_core(const Step& step) const {
+  const double cores = step.level(report.cpu).value_or(0);
+  return cores > 0.8 && cores < 1.2;
 }
 
 bool Case::waits_for_storage(const Step& step) const {

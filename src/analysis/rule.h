@@ -15,7 +15,7 @@ struct Case {
   const Report& report;
   const Thresholds& thresholds;
   const Steps& steps;
-  const Verdict& verdict;  // has the history and the advice
+  const Verdict& verdict;  // has the history, the advice, and the findings of earlier rules
 
   /// Over all that is judged, unless a stretch is given.
   [[nodiscard]] Finding finding(Severity severity, std::string message, std::string action,
@@ -23,6 +23,9 @@ struct Case {
   /// Graver as the limit is nearer.
   [[nodiscard]] Finding growth(std::string_view subject, const Trend& trend, std::optional<double> limit_bytes,
                                std::string action) const;
+  /// Whether an earlier rule, of those in a list separated by spaces, has spoken.
+  [[nodiscard]] bool has(std::string_view rules) const;
+  [[nodiscard]] bool runs_on_one_core(const Step& step) const;
   [[nodiscard]] bool waits_for_storage(const Step& step) const;
 };
 

@@ -17,13 +17,14 @@ constexpr double kGpuAtWork = 0.5;
 
 /// CPUs that nobody set aside for the job are waste only if it had the machine to itself.
 Severity severity_of_waste(const Report& report, const Limit& cpus) {
-  return cpus.allotted() || !report.sharing || !report.sharing->shared() ? warning : info;
+  return cpus.allotted() || report.identity.request.cpus || !report.sharing || !report.sharing->shared() ? warning
+                                                                                                         : info;
 }
 
 Found unused(const Case& job) {
   const auto& report = job.report;
   const auto cores = job.steps.mean(report.cpu);
-  if (!cores || !report.cpu_limit || report.work_elsewhere) return {};
+  if (!cores || !report.cpu_limit || job.has("gpu-starved-by-cpu")) return {};
   const auto& limit = *report.cpu_limit;
   const auto advised = job.verdict.advice ? job.verdict.advice->cpus : std::nullopt;
   if (!advised || static_cast<double>(*advised) > limit.amount / 2) return {};
@@ -38,12 +39,10 @@ Found unused(const Case& job) {
 
 Found single_threaded(const Case& job) {
   const auto& report = job.report;
-  if (!report.cpu_limit || report.cpu_limit->amount <= 2) return {};
+  if (!report.cpu_limit || report.cpu_limit->amount <= 2 || job.has("gpu-starved-by-cpu")) return {};
   const auto gpus = used_gpus(report, job.steps);
-  const auto stretch = job.steps.longest([&](const Step& step) {
-    const double cores = step.level(report.cpu).value_or(0);
-    return cores > 0.8 && cores < 1.2 && utilization_at(gpus, step) < kGpuAtWork;
-  });
+  const auto stretch = job.steps.longest(
+      [&](const Step& step) { return job.runs_on_one_core(step) && utilization_at(gpus, step) < kGpuAtWork; });
   // Short bursts on many cores can also average to one.
   if (!job.steps.is_sustained(stretch) ||
       time_between(report.cpu_profile, 0.5, 1.5) * report.duration_s < stretch.seconds / 2)

@@ -15,11 +15,11 @@ using Found = std::optional<Finding>;
 constexpr double kBusy = 0.8;
 
 Found unused(const Case& job) {
-  const auto idle = gpus_where(job.report, [&](const GpuDeviceUse& use) { return is_unused(use, job.steps); });
-  if (idle.empty()) return {};
+  const auto gpus = gpus_where(job.report, [&](const GpuDeviceUse& use) { return is_unused(use, job.steps); });
+  if (gpus.empty()) return {};
   double held_bytes = 0;
   bool blip = false;
-  for (const auto* use : idle) {
+  for (const auto* use : gpus) {
     held_bytes += use->memory.peak.value_or(0);
     blip = blip || use->utilization.peak > 0;
   }
@@ -30,11 +30,11 @@ Found unused(const Case& job) {
   auto action = working > 0
                     ? format("Request {}, or spread the work over all of them.", format_count(working, "GPU", "GPUs"))
                     : "Request no GPU, or check that the code moves its work to the device.";
-  return about(idle, job.finding(warning,
-                                 format("{} {} {} in {}{}.", name_gpus(idle), idle.size() == 1 ? "was" : "were",
+  return about(gpus, job.finding(warning,
+                                 format("{} {} {} in {}{}.", name_gpus(gpus), gpus.size() == 1 ? "was" : "were",
                                         blip ? "all but unused" : "never used", format_seconds(duration_s), holding),
                                  std::move(action),
-                                 {{"idle_gpu_hours", static_cast<double>(idle.size()) * duration_s / 3600},
+                                 {{"idle_gpu_hours", static_cast<double>(gpus.size()) * duration_s / 3600},
                                   {"memory_held_bytes", held_bytes}},
                                  Stretch{0, duration_s}));
 }
@@ -52,9 +52,13 @@ Found low(const Case& job) {
 /// A GPU that spins in a collective operation reads 100%, but draws little power and moves nothing.
 bool is_spinning(const Case& job, const GpuDeviceUse& use, const Step& step) {
   const auto power = step.level(use.power);
-  const double full_power = use.power_limit_watts.value_or(use.power.peak.value_or(0));
-  if (!power || *power >= job.thresholds.gpu_stall_power * full_power || step.level(use.utilization) < 0.97)
-    return false;
+  const double own_peak = use.power.peak.value_or(0);
+  const double low_power = job.thresholds.gpu_stall_power * use.power_limit_watts.value_or(own_peak);
+  if (!power || *power >= low_power || step.level(use.utilization) < 0.97) return false;
+  // A job that never drew more may simply be a light one.
+  const bool traffic_known =
+      step.level(use.pcie_sent) || step.level(job.report.sent) || step.level(job.report.disk_write);
+  if (*power > 0.7 * own_peak && (!traffic_known || *power > 0.75 * low_power)) return false;
   const auto rate = [&](const Usage& in, const Usage& out) {
     return step.level(in).value_or(0) + step.level(out).value_or(0);
   };
@@ -89,7 +93,7 @@ Found stalled(const Case& job) {
 Found saturated(const Case& job) {
   const auto gpus = used_gpus(job.report, job.steps);
   const auto load = mean_utilization(gpus, job.steps);
-  if (!load || *load <= job.thresholds.gpu_saturated || stalled(job)) return {};
+  if (!load || *load <= job.thresholds.gpu_saturated || job.has("gpu-stalled")) return {};
   return about(gpus, job.finding(info, format("{} worked {} of the time.", name_gpus(gpus), format_percent(*load)),
                                  "To finish sooner, take more GPUs or faster ones.", {{"utilization", *load}}));
 }
@@ -124,7 +128,7 @@ Found low_occupancy(const Case& job) {
     const double low = job.thresholds.gpu_occupancy_low;
     return use.utilization.mean >= kBusy && use.sm_occupancy.value_or(1) < low && use.tensor_active.value_or(0) < low;
   });
-  if (gpus.empty() || stalled(job)) return {};
+  if (gpus.empty() || job.has("gpu-stalled")) return {};
   const double occupancy = gpus.front()->sm_occupancy.value_or(0);
   const double load = gpus.front()->utilization.mean.value_or(0);
   return about(
@@ -163,30 +167,47 @@ Found throttled(const Case& job) {
                                  stretch.seconds > 0 ? stretch : Stretch{0, job.report.duration_s}));
 }
 
-Found starved(const Case& job, const Steps::Condition& saturated, std::string_view what, std::string action) {
+Found starved(const Case& job, const Steps::Condition& saturated, std::string_view why, std::string action) {
   const auto gpus = used_gpus(job.report, job.steps);
   const auto stretch = job.steps.all([&](const Step& step) {
     return utilization_at(gpus, step).value_or(1) < job.thresholds.gpu_starved && saturated(step);
   });
   if (!job.steps.is_sustained(stretch)) return {};
   return about(gpus, job.finding(warning,
-                                 format("For {}, {} mostly waited while {} saturated.", format_seconds(stretch.seconds),
-                                        name_gpus(gpus), what),
+                                 format("For {}, {} mostly waited while {}.", format_seconds(stretch.seconds),
+                                        name_gpus(gpus), why),
                                  std::move(action), {{"waiting_s", stretch.seconds}}, stretch));
 }
 
 Found starved_by_cpu(const Case& job) {
-  if (!job.report.cpu_limit) return {};
-  const double full = 0.9 * job.report.cpu_limit->amount;
+  const auto& report = job.report;
+  const auto all_busy = [&](const Step& step) {
+    return report.cpu_limit && step.level(report.cpu) >= 0.9 * report.cpu_limit->amount;
+  };
+  if (auto found = starved(job, all_busy, "the CPUs were saturated",
+                           "Request more CPUs for each GPU, or prepare the data ahead of the job."))
+    return found;
   return starved(
-      job, [&](const Step& step) { return step.level(job.report.cpu) >= full; }, "the CPUs were",
-      "Request more CPUs for each GPU, or prepare the data ahead of the job.");
+      job, [&](const Step& step) { return job.runs_on_one_core(step); }, "one thread was saturated",
+      "Feed the GPU from several workers, each with a CPU, or use larger batches.");
 }
 
 Found starved_by_disk(const Case& job) {
   return starved(
-      job, [&](const Step& step) { return job.waits_for_storage(step); }, "the disk was",
+      job, [&](const Step& step) { return job.waits_for_storage(step); }, "the disk was saturated",
       "Copy the data to a faster local disk, or read ahead in larger pieces.");
+}
+
+Found idle(const Case& job) {
+  const auto gpus = used_gpus(job.report, job.steps);
+  const auto stretch =
+      job.steps.longest([&](const Step& step) { return utilization_at(gpus, step).value_or(1) < 0.01; });
+  if (!job.steps.is_sustained(stretch) || job.has("gpu-low gpu-starved-by-cpu gpu-starved-by-disk")) return {};
+  return about(gpus, job.finding(warning,
+                                 format("{} stood idle for {}, from {} on.", name_gpus(gpus),
+                                        format_seconds(stretch.seconds), format_seconds(stretch.from_s)),
+                                 "Check for a hang, or run that part as a job of its own without a GPU.",
+                                 {{"idle_s", stretch.seconds}}, stretch));
 }
 
 constexpr auto kRules = std::to_array<Rule>({
@@ -195,6 +216,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {"gpu-low", low},
     {"gpu-starved-by-cpu", starved_by_cpu},
     {"gpu-starved-by-disk", starved_by_disk},
+    {"gpu-idle", idle},
     {"gpu-imbalance", imbalance},
     {"gpu-low-occupancy", low_occupancy},
     {"gpu-throttled", throttled},

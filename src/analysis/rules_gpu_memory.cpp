@@ -55,7 +55,7 @@ Found preallocated(const Case& job) {
 Found growing(const Case& job) {
   Found gravest;
   for (const auto* use : gpus_where(job.report, [](const GpuDeviceUse&) { return true; })) {
-    const auto trend = job.steps.steady_rise(use->memory);
+    const auto trend = job.steps.steady_rise(use->memory, use->memory_total_bytes);
     if (!trend) continue;
     auto found = about({use}, job.growth("Memory on " + label_of(use->device), *trend, use->memory_total_bytes,
                                          "Look for tensors that are kept from step to step, such as a summed loss."));

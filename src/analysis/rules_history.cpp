@@ -24,9 +24,15 @@ Found above_usual(const Case& job, std::optional<double> value, const Measure& m
   constexpr ptrdiff_t kFewestRuns = 3;
   const auto& [runs, median] = job.verdict.history;
   const auto usual = median.*measure.figure;
-  const auto count = std::ranges::count_if(runs, [&](const PastRun& run) { return (run.*measure.figure).has_value(); });
+  std::vector<double> earlier;
+  for (const auto& run : runs) {
+    if (const auto figure = run.*measure.figure) earlier.push_back(*figure);
+  }
+  const auto count = std::ssize(earlier);
   if (!value || !usual || *usual <= 0 || count < kFewestRuns) return {};
-  const double highest = (std::ranges::max(runs, {}, measure.figure).*measure.figure).value_or(0);
+  std::ranges::sort(earlier);
+  // One outlier is set aside, or a retry would clear a regression.
+  const double highest = earlier[count - (count > kFewestRuns ? 2 : 1)];
   if (*value <= std::max({*usual * (1 + job.thresholds.regression), *usual + measure.least_change, 1.1 * highest}))
     return {};
   return job.finding(

@@ -37,7 +37,8 @@ Found disk_filling(const Case& job) {
     for (auto& level : *levels) level = static_cast<float>(free.peak.value_or(0) - level);
   }
   const auto trend = job.steps.steady_rise(used);
-  const auto left_s = trend ? std::optional(*free.latest / trend->per_second) : std::nullopt;
+  const auto left_s =
+      trend && trend->to_s >= job.report.duration_s ? std::optional(*free.latest / trend->per_second) : std::nullopt;
   const bool soon_full = left_s && *left_s < std::max(3600.0, job.report.duration_s);
   if (!soon_full && lowest >= job.thresholds.disk_free * size) return {};
   auto found = job.finding(warning,

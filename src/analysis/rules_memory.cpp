@@ -44,11 +44,11 @@ Found unused(const Case& job) {
 }
 
 Found growing(const Case& job) {
-  const auto& limit = job.report.memory_limit;
-  const auto trend = job.steps.steady_rise(job.report.memory);
+  const auto& bound = job.report.memory_limit;
+  const auto limit = bound ? std::optional(bound->amount) : std::nullopt;
+  const auto trend = job.steps.steady_rise(job.report.memory, limit);
   if (!trend) return {};
-  return job.growth("Memory", *trend, limit ? std::optional(limit->amount) : std::nullopt,
-                    "Look for a leak or a cache with no bound.");
+  return job.growth("Memory", *trend, limit, "Look for a leak or a cache with no bound.");
 }
 
 constexpr auto kRules =

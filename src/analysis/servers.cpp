@@ -7,6 +7,7 @@
 #include "base/format.h"
 #include "base/scan.h"
 #include "base/units.h"
+#include "prices/built_in.h"
 #include "prices/gpu_models.h"
 
 namespace runmeter {
@@ -27,37 +28,50 @@ struct GpuLoad {
   double total_bytes = 0;
 };
 
-GpuLoad load_of(const Report& report) {
+GpuLoad load_of(const Report& report, const std::optional<Offer>& current) {
   if (!report.gpu) return {};
   const auto& busiest =
       *std::ranges::max_element(report.gpu->devices, {}, [](const auto& use) { return use.utilization.mean; });
-  return {.name = busiest.device.name,
-          .vendor = busiest.device.vendor,
-          .model = find_gpu_model(busiest.device.name),
+  // An imported run does not name its GPU, but its instance type does.
+  const auto& name = busiest.device.name.empty() && current ? current->size.gpu_model : busiest.device.name;
+  const auto* model = find_gpu_model(name);
+  return {.name = name,
+          .vendor = model != nullptr ? std::string(model->vendor) : busiest.device.vendor,
+          .model = model,
           .utilization = busiest.utilization.mean.value_or(1),
           .total_bytes = busiest.memory_total_bytes.value_or(0)};
 }
 
+/// A burstable core keeps up about a tenth of its speed, and a new one has credit for minutes of more.
+bool is_sustained(const PastRun& run, double cpus) {
+  const double busy_s = time_between(run.cpu_profile, 0.4 * cpus, 1e9) * run.duration_s.value_or(0);
+  return !run.shows_load() || run.mean_cores.value_or(1) >= 0.1 * cpus || (!run.cpu_profile.empty() && busy_s > 300);
+}
+
 class Search {
  public:
-  Search(const Report& report, const Catalogue& catalogue, const MarketChoice& choice, const Advice& advice)
+  Search(const Report& report, const PastRun& typical, const Catalogue& catalogue, const MarketChoice& choice,
+         const Advice& advice)
       : report_(report),
+        typical_(typical),
         catalogue_(catalogue),
         advice_(advice),
-        gpu_(load_of(report)),
-        current_(find_current_offer(report.cloud, catalogue)) {
-    query_ = {
-        .market = choose_market(choice),
-        .architecture = choose(choice.architecture, architecture()),
-        .cpus = static_cast<double>(advice.cpus.value_or(1)),
-        .memory_bytes = round_up(static_cast<double>(advice.memory_bytes.value_or(0)) / kUsableMemory) + (128 * kMiB),
-        .gpus = static_cast<double>(advice.gpus),
-        // A burstable core sustains about a tenth of its speed.
-        .dedicated_cpu = report.cpu.mean.value_or(1) >= 0.1 * static_cast<double>(advice.cpus.value_or(1)),
-        .limit = kProposals};
+        current_(find_current_offer(report.cloud, catalogue)),
+        gpu_(load_of(report, current_)) {
+    const auto cpus = static_cast<double>(advice.cpus.value_or(1));
+    // The system needs its part too, but may take it from the advice's margin.
+    const auto with_system = round_up((std::min(advice.known_need_bytes, 1e15) + (256 * kMiB)) / kUsableMemory);
+    query_ = {.market = choose_market(choice),
+              .architecture = choose(choice.architecture, architecture()),
+              .cpus = cpus,
+              .memory_bytes = std::max(advice.memory_bytes.value_or(0), with_system),
+              .gpus = static_cast<double>(advice.gpus),
+              .dedicated_cpu = is_sustained(typical, cpus),
+              .limit = kProposals};
     if (advice.gpus == 0) return;
     query_.gpu_vendor = choose(choice.gpu_vendor, gpu_.vendor);
     query_.limit = SIZE_MAX;
+    gpu_.utilization = typical.shows_load() ? std::max(gpu_.utilization, typical.gpu_utilization.value_or(1)) : 1;
   }
 
   [[nodiscard]] const ServerQuery& query() const { return query_; }
@@ -69,7 +83,7 @@ class Search {
       if (!gpu_time) continue;
       Proposal proposal{.price = offer.price(query_.market.spot).value_or(Price{})};
       proposal.current = current_ && current_->vendor == offer.vendor && current_->instance_type == offer.instance_type;
-      proposal.relative_time = *gpu_time + slowdown_on(report_.cpu_profile, offer.size.vcpus);
+      proposal.relative_time = *gpu_time + slowdown_on(typical_.cpu_profile, offer.size.vcpus);
       proposal.offer = std::move(offer);
       const auto per_run = [](const Proposal& any) { return any.price.usd_per_hour * any.relative_time; };
       proposals.insert(std::ranges::upper_bound(proposals, per_run(proposal), {}, per_run), std::move(proposal));
@@ -102,7 +116,7 @@ class Search {
     const auto listed = static_cast<double>(size.gpu_memory_bytes.value_or(0));
     const auto needed = static_cast<double>(advice_.gpu_memory_bytes.value_or(0));
     const auto* model = find_gpu_model(size.gpu_model);
-    const bool same = model != nullptr ? model == gpu_.model : equal_ignoring_case(size.gpu_model, gpu_.name);
+    const bool same = model == gpu_.model;
     // Vendors list one card with its nominal memory or with less than its driver reports.
     const bool same_card = same && gpu_.total_bytes >= needed && listed >= 0.9 * gpu_.total_bytes;
     if (!same_card && listed * kUsableMemory < needed) return std::nullopt;
@@ -114,10 +128,11 @@ class Search {
   }
 
   const Report& report_;
+  const PastRun& typical_;
   const Catalogue& catalogue_;
   const Advice& advice_;
-  GpuLoad gpu_;
   std::optional<Offer> current_;
+  GpuLoad gpu_;
   ServerQuery query_;
 };
 
@@ -139,10 +154,10 @@ std::string describe_dates(const std::vector<Proposal>& proposals) {
   return oldest == newest ? "of " + format_day(oldest) : format("of {} to {}", format_day(oldest), format_day(newest));
 }
 
-std::optional<std::string> why_not_search(const Report& report, const Advice& advice) {
+std::optional<std::string> why_not_search(const Report& report, const Catalogue& catalogue, const Advice& advice) {
   if (!advice.memory_bytes) return "No server is proposed, because the job's memory is not known.";
   if (advice.gpus == 0) return std::nullopt;
-  const auto gpu = load_of(report);
+  const auto gpu = load_of(report, find_current_offer(report.cloud, catalogue));
   if (!advice.gpu_memory_bytes || gpu.name.empty())
     return "No server is proposed, because the job's GPU model or its use of GPU memory is not known.";
   if (gpu.model == nullptr) return format("No server is proposed, because the speed of {} is not known.", gpu.name);
@@ -156,33 +171,39 @@ std::string choose(const std::optional<std::string>& chosen, std::string_view cu
   return *chosen == "any" ? "" : *chosen;
 }
 
-void propose_servers(const Report& report, const std::optional<Cost>& cost, const Catalogue& catalogue,
-                     const MarketChoice& choice, Advice& advice) {
-  if (const auto reason = why_not_search(report, advice)) {
+void propose_servers(const Report& report, const PastRun& typical, const std::optional<Cost>& cost,
+                     const Catalogue& catalogue, const MarketChoice& choice, Advice& advice) {
+  if (const auto reason = why_not_search(report, catalogue, advice)) {
     advice.assumptions.push_back(*reason);
     return;
   }
-  const Search search(report, catalogue, choice, advice);
-  advice.spot = search.query().market.spot;
-  advice.servers = search.run();
+  const auto search_in = [&](const Catalogue& source) {
+    const Search search(report, typical, source, choice, advice);
+    advice.servers = search.run();
+    return search.query();
+  };
+  auto query = search_in(catalogue);
+  // The user's catalogue may hold only a few servers of their own.
+  if (advice.servers.empty() && !query.market.spot) query = search_in(built_in_catalogue());
+  advice.spot = query.market.spot;
   if (advice.servers.empty()) {
     advice.assumptions.push_back(
-        format("No known server fits ({}); runmeter prices update fetches more.", describe_search(search.query())));
+        format("No server fits ({}): {}.", describe_search(query), explain_no_match(catalogue, query.market)));
     return;
   }
-  // A run that stopped early does not say how long the job takes.
-  const bool timed = !report.untimed && report.state == State::finished && report.oom_killed != true;
   for (auto& proposal : advice.servers) {
     const double hourly = proposal.price.usd_per_hour * proposal.relative_time;
-    if (cost && cost->usd_per_hour > 0) proposal.saving_fraction = 1 - (hourly / (cost->usd_per_hour * cost->share));
-    if (!timed) continue;
-    proposal.duration_s = report.duration_s * proposal.relative_time;
-    proposal.usd_per_run = hourly * report.duration_s / 3600;
-    if (cost && cost->usd) proposal.saving_usd = *cost->usd - *proposal.usd_per_run;
+    const double hourly_now = cost ? cost->usd_per_hour * cost->share : 0;
+    if (hourly_now > 0) proposal.saving_fraction = 1 - (hourly / hourly_now);
+    // A run that stopped early does not say how long the job takes.
+    if (typical.fate != Fate::succeeded || !typical.duration_s) continue;
+    proposal.duration_s = *typical.duration_s * proposal.relative_time;
+    proposal.usd_per_run = hourly * *typical.duration_s / 3600;
+    if (cost) proposal.saving_usd = (hourly_now - hourly) * *typical.duration_s / 3600;
   }
   advice.assumptions = {
       format("List prices {} ({}), without tax, disks or traffic.", describe_dates(advice.servers),
-             describe_search(search.query())),
+             describe_search(query)),
       advice.gpus > 0 ? "Run times assume cores as fast as these, a faster GPU no gain, and a slower one its full loss."
                       : "Run times assume cores as fast as these."};
 }

@@ -20,8 +20,8 @@ struct MarketChoice {
 /// One part of a choice as a query takes it.
 std::string choose(const std::optional<std::string>& chosen, std::string_view current);
 
-/// Fills in the advice's servers and their assumptions.
-void propose_servers(const Report& report, const std::optional<Cost>& cost, const Catalogue& catalogue,
-                     const MarketChoice& choice, Advice& advice);
+/// Fills in the advice's servers and their assumptions. `typical` is the run whose load and duration they rest on.
+void propose_servers(const Report& report, const PastRun& typical, const std::optional<Cost>& cost,
+                     const Catalogue& catalogue, const MarketChoice& choice, Advice& advice);
 
 }  // namespace runmeter

@@ -61,10 +61,12 @@ void size_memory(const Runs& runs, Advice& advice) {
   const auto [least, why] = floor.value_or(Floor{});
   if (highest == 0 && least == 0) return;
   advice.memory_bytes = round_up_size(std::max(by_rule, least));
+  advice.known_need_bytes = highest;
   advice.memory_is_lower_bound = floor.has_value();
-  advice.memory_basis = least > by_rule ? std::string(why)
-                                        : format("the highest peak, {}, with a margin that shrinks as more runs agree",
-                                                 format_bytes(highest));
+  advice.memory_basis = least > by_rule
+                            ? std::string(why)
+                            : format("the most that a run needed, {}, with a margin that shrinks as more runs agree",
+                                     format_bytes(highest));
 }
 
 /// The latest that succeeded, or failing that the latest.
@@ -85,7 +87,8 @@ int64_t cpus_for(const PastRun& run) {
       run.cpu_profile.empty() ? std::vector{one_thread ? mean : mean * kRoomForBursts, 1.0F} : run.cpu_profile;
   const int64_t needed = cpus_needed(profile);
   if (!run.given_cpus) return needed;
-  const int64_t given = round_up(*run.given_cpus);
+  const int64_t given = round_up(std::min(*run.given_cpus, 1e6));
+  if (!run.shows_load() && run.cpus_allotted) return std::max(needed, given);
   const bool overran = run.cpu_profile.empty() ? mean > 1.05 * static_cast<double>(given)
                                                : slowdown_on(profile, static_cast<double>(given)) > 0.05;
   return overran ? needed : std::min(needed, given);
@@ -98,6 +101,7 @@ void size_cpus(const Runs& all, Advice& advice) {
   for (const auto* run : runs) cpus = std::max(cpus, cpus_for(*run));
   advice.cpus = cpus;
   const auto& last = *runs.back();
+  if (!last.shows_load()) return;
   if (last.cpu_profile.empty()) {
     advice.notes.emplace_back("Only each run's mean CPU use is known, so the change in run time is not.");
     return;

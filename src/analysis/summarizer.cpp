@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "base/units.h"
 
@@ -71,6 +72,7 @@ void Summarizer::Tally::add_counter(Point point, int64_t previous_sample_us) {
 }
 
 void Summarizer::Tally::add_gauge(int64_t from_us, int64_t to_us, double level) {
+  if (!std::isfinite(level)) return;
   if (!seen) first = peak = level;
   peak = std::max(peak, level);
   add_span(from_us, to_us, level);

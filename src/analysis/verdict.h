@@ -74,6 +74,7 @@ struct Advice {
   std::optional<double> run_time_change;    // 0.03 is 3% longer
   bool memory_is_lower_bound = false;
   bool gpu_memory_is_upper_bound = false;
+  double known_need_bytes = 0;
   std::string memory_basis;
   std::vector<std::string> notes;
 

@@ -106,7 +106,8 @@ int command_advise(const AdviseArguments& arguments) {
     return print(one ? render_terminal_advice(verdicts->front(), style) : render_terminal(jobs, style));
   std::string text;
   for (const auto& advice : jobs) {
-    if (!one && arguments.snippet->key != "nextflow") text += format("# {}\n", printable(advice.name));
+    const auto* comment = arguments.snippet->key == "nextflow" ? "//" : "#";
+    if (!one) text += printable(format("{} {} (project {})", comment, advice.name, advice.project)) + '\n';
     text += arguments.snippet->write(advice) + '\n';
   }
   return print(text);

@@ -53,9 +53,17 @@ Result<Parcel> read_parcel(const std::string& path, const ImportOptions& options
 
 Result<std::string> store_recording(Intake& intake, const Parcel& parcel) {
   const auto& identity = parcel.run.identity;
-  const auto run = format("run {} of {}", identity.id.substr(0, 8), identity.name);
-  if (intake.has(identity.id)) return format("nothing added; the history already has it as {}", run);
-  return intake.add(parcel.run, parcel.bytes).map([&] { return "added " + run; });
+  const auto describe = [](const Identity& run) { return format("run {} of {}", run.id.substr(0, 8), run.name); };
+  if (const auto known = intake.find(identity.id))
+    return format("nothing added; the history already has it as {}",
+                  describe(read_identity(*known).value_or(identity)));
+  return intake.add(parcel.run, parcel.bytes).map([&] { return "added " + describe(identity); });
+}
+
+/// As when sacct is asked again with more fields.
+bool tells_more(const ImportedRun& row, const std::string& known_path) {
+  const auto known = row.peak_bytes ? read_report(known_path) : fail("");
+  return known && (!known->memory.peak || (!known->lower_bounds.empty() && row.why_peak_is_low.empty()));
 }
 
 Result<std::string> store_rows(Intake& intake, const Parcel& parcel, const ImportOptions& options) {
@@ -63,7 +71,7 @@ Result<std::string> store_rows(Intake& intake, const Parcel& parcel, const Impor
   std::set<std::pair<std::string_view, std::string_view>> jobs;
   Progress progress;
   for (const auto& row : parcel.rows) {
-    if (intake.has(row.id)) continue;
+    if (const auto known = intake.find(row.id); known && !tells_more(row, *known)) continue;
     const auto run = to_run(row, options);
     if (const auto stored = intake.add(run, encode_pruned(run)); !stored) return fail(stored.error());
     jobs.emplace(row.project, row.name);

@@ -9,6 +9,7 @@
 #include "history/price_store.h"
 #include "import/price_table.h"
 #include "os/helper_process.h"
+#include "prices/built_in.h"
 #include "render/json.h"
 #include "render/terminal_verdict.h"
 
@@ -30,12 +31,7 @@ int command_prices_find(const ServerQuery& query, bool json) {
   const auto store = home ? PriceStore::open(*home) : PriceStore();
   if (!store) return complain(store.error());
   const auto offers = store->catalogue().find(query);
-  if (offers.empty()) {
-    notify(store->built_in()
-               ? "no server fits in the built-in table, which has on-demand prices in one region of each vendor; "
-                 "runmeter prices update fetches more"
-               : "no server in the catalogue fits");
-  }
+  if (offers.empty()) notify("no server fits: " + explain_no_match(store->catalogue(), query.market));
   const bool spot = query.market.spot;
   return print(json ? render_json(offers, spot) : render_terminal(offers, spot, style_for(STDOUT_FILENO)));
 }
@@ -45,10 +41,15 @@ int command_prices_import(const std::string& path) {
   if (!home) return complain(home.error());
   const auto text = read_input(path);
   if (!text) return complain(text.error());
-  const auto stored = change_prices(*home, {}, [&](PriceList& list) {
-    return import_prices(*text, list).map_error([&](const Error& error) {
-      return Error{format("{}: {}", path, error.message)};
-    });
+  // The built-in table lends its sizes, but not its prices: a catalogue holds what the user put in it.
+  PriceList sizes;
+  for (const auto& offer : built_in_catalogue().find({.limit = SIZE_MAX}))
+    sizes.set_size(offer.vendor, offer.instance_type, offer.size);
+  const auto stored = change_prices(*home, std::move(sizes), [&](PriceList& list) -> Result<> {
+    const auto unsized = import_prices(*text, list);
+    if (!unsized) return fail(format("{}: {}", path, unsized.error().message));
+    if (*unsized > 0) notify(format("left out {} whose type has no known size", format_count(*unsized, "row", "rows")));
+    return {};
   });
   return stored ? tell_size(*home) : complain(stored.error());
 }

@@ -88,6 +88,8 @@ Result<> update_aws(Update& update) {
     update.tell(format("aws: {}", region));
     if (auto updated = update_on_demand(update, name, region); !updated) return updated;
   }
+  if (update.prices == 0)
+    return fail("no on-demand prices were found" + (update.region.empty() ? "" : " for " + update.region));
   update.tell("aws: spot prices");
   const auto spot = update.fetch("website.spot.ec2.aws.a2z.com/spot.json").map(parse_json);
   if (!spot) return fail(spot.error());

@@ -25,6 +25,7 @@ struct Schema<PastRun> {
     field(15, message.gpu_peak_bytes);
     field(16, message.gpu_total_bytes);
     field(17, message.gpu_preallocated);
+    field(18, message.cpus_allotted);
   }
 };
 

@@ -1,5 +1,7 @@
 #include "history/intake.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "analysis/analyse.h"
@@ -36,8 +38,13 @@ Result<Intake> Intake::open(const History& history) {
   if (!entries) return fail(entries.error());
   complete_index(history);
   Intake intake(history);
-  for (const auto& entry : *entries) intake.ids_.emplace(entry.id());
+  for (const auto& entry : *entries) intake.entries_.emplace(entry.id(), entry);
   return intake;
+}
+
+std::optional<std::string> Intake::find(const std::string& id) const {
+  const auto found = entries_.find(id);
+  return found == entries_.end() ? std::nullopt : std::optional(history_.path_of(found->second));
 }
 
 Result<> Intake::add(const Run& run, std::string_view bytes) {
@@ -46,11 +53,11 @@ Result<> Intake::add(const Run& run, std::string_view bytes) {
   if (id.empty() || id.size() > 64 || id.find_first_not_of("0123456789abcdef") != std::string::npos)
     return fail("the recording has no valid id");
   if (added_.empty()) mark_index(history_, false);
-  if (auto written = replace_file(history_.path_of(History::entry_for(run.identity, run.pruned)), bytes, false);
-      !written)
-    return written;
+  const auto entry = History::entry_for(run.identity, run.pruned);
+  if (auto written = replace_file(history_.path_of(entry), bytes, false); !written) return written;
+  if (const auto earlier = find(id); earlier && *earlier != history_.path_of(entry)) unlink(earlier->c_str());
   if (!run.pruned) add_to_tally(history_, space_for(std::ssize(bytes)));
-  ids_.insert(id);
+  entries_.insert_or_assign(id, entry);
   added_[run.identity.name].push_back(to_past_run(analyse(run, run.digest.value_or(Digest{}), false)));
   return {};
 }

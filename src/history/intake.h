@@ -2,7 +2,7 @@
 
 #include <map>
 #include <string>
-#include <unordered_set>
+#include <unordered_map>
 #include <vector>
 
 #include "history/history.h"
@@ -19,8 +19,9 @@ class Intake {
  public:
   static Result<Intake> open(const History& history);
 
-  [[nodiscard]] bool has(const std::string& id) const { return ids_.contains(id); }
-  /// `bytes` is the recording of `run`, which has its digest.
+  /// The recording that the history has under this id.
+  [[nodiscard]] std::optional<std::string> find(const std::string& id) const;
+  /// `bytes` is the recording of `run`, which has its digest. It replaces one of the same id.
   Result<> add(const Run& run, std::string_view bytes);
   /// Indexes what was added. Until then, the index counts as incomplete.
   void finish();
@@ -29,7 +30,7 @@ class Intake {
   explicit Intake(History history) : history_(std::move(history)) {}
 
   History history_;
-  std::unordered_set<std::string> ids_;
+  std::unordered_map<std::string, Entry> entries_;
   std::map<std::string, std::vector<PastRun>> added_;
 };
 

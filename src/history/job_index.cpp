@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "analysis/past.h"
 #include "analysis/sizing.h"
@@ -110,12 +111,16 @@ void index_run(const History& history, std::string_view name, const PastRun& run
 void index_runs(const History& history, std::string_view name, const std::vector<PastRun>& runs) {
   const auto earlier = read_all(history, name);
   std::string bytes;
-  for (const auto& run : runs) append_past_run(bytes, run);
+  std::unordered_set<std::string_view> given;
+  for (const auto& run : runs) {
+    append_past_run(bytes, run);
+    given.insert(run.id);
+  }
   // A recorder reads only the end of the file, so the latest runs of each project are put there again.
   std::map<std::string_view, size_t> counts;
   std::vector<const PastRun*> latest;
   for (auto run = earlier.rbegin(); run != earlier.rend(); ++run) {
-    if (++counts[run->project] <= kRunsForSizing) latest.push_back(&*run);
+    if (!given.contains(run->id) && ++counts[run->project] <= kRunsForSizing) latest.push_back(&*run);
   }
   for (auto run = latest.rbegin(); run != latest.rend(); ++run) append_past_run(bytes, **run);
   append(history, name, bytes);

@@ -26,13 +26,12 @@ std::vector<ImportedRun> identify(std::vector<ImportedRun> rows, const ImportOpt
     // Two rows that are alike are one run, unless nothing but their place could tell them apart.
     const bool anonymous = run.id.empty() && run.started_unix_us == 0;
     if (run.id.empty()) {
-      run.id = format("{} {} {} {} {}", run.started_unix_us, run.duration_s.value_or(-1), run.peak_bytes.value_or(-1),
-                      run.mean_cores.value_or(-1), run.request.memory_bytes.value_or(-1));
+      run.id = format("{}\n{}\n{} {} {} {} {}", run.project, run.name, run.started_unix_us, run.duration_s.value_or(-1),
+                      run.peak_bytes.value_or(-1), run.mean_cores.value_or(-1), run.request.memory_bytes.value_or(-1));
     }
-    const auto key = format("{}\n{}\n{}", run.project, run.name, run.id);
-    const int64_t repeats = seen[key]++;
+    const int64_t repeats = seen[run.id]++;
     if (repeats > 0 && !anonymous) continue;
-    run.id = stable_id(format("{}\n{}", key, repeats));
+    run.id = stable_id(format("{}\n{}", run.id, repeats));
     if (run.project.empty()) run.project = options.default_project;
     runs.push_back(std::move(run));
   }
@@ -47,11 +46,13 @@ Result<Imported> import_table(std::string_view text, const ImportOptions& option
   for (const auto& mapping : options.mappings) keys += " " + plain_name(mapping.key);
   const auto table = Table::read(
       text, keys, "peak_rss_bytes (a row for each run), peak_rss (Nextflow), JobID (sacct) or unix_s (a series)");
-  if (!table) return fail(table.error());
+  const bool lined_up = text.starts_with("JobID  ") || text.starts_with("       JobID ");
+  if (!table)
+    return lined_up ? fail("sacct cuts the columns of its table short; run it with --parsable2") : fail(table.error());
   const bool has_peaks = table->column(kPeakColumns).has_value();
   const bool of_jobs = table->column(kJobIdColumns) && (table->column("maxrss") || !table->column(kTimeColumns));
   if (!options.mappings.empty() || table->column("unix_s") || (!has_peaks && !of_jobs)) {
-    if (table->column("task_id") && !has_peaks)
+    if (table->column("task_id") && !table->column("unix_s") && options.mappings.empty())
       return fail("the trace has no peak_rss column; add it to Nextflow's trace.fields");
     return read_series_table(*table, options).map([](ImportedSeries series) { return Imported(std::move(series)); });
   }

@@ -15,24 +15,28 @@ class PriceReader {
  public:
   explicit PriceReader(const Table& table) : table_(table), cells_(table) {}
 
-  Result<> read_into(PriceList& list) {
+  Result<int64_t> read_into(PriceList& list) {
     if (!vendor_ || !type_) return fail("the header needs vendor and instance_type");
     if (!on_demand_ && !spot_) return fail("the header needs ondemand_usd_hour or spot_usd_hour");
     int64_t priced = 0;
+    int64_t unsized = 0;
     for (size_t row = 0; row < table_.rows() && cells_.status(); ++row) {
       cells_.move_to(row);
       auto offer = read_prices();
       if (!offer.on_demand && !offer.spot) continue;
-      if (const auto size = read_size()) list.set_size(offer.vendor, offer.instance_type, *size);
+      if (const auto size = read_size(list.size_of(offer.vendor, offer.instance_type)))
+        list.set_size(offer.vendor, offer.instance_type, *size);
       // A file of prices alone may name types that nothing else describes.
       if (list.set_prices(offer)) {
         ++priced;
       } else if (vcpus_) {
         cells_.refuse(cells_.text(vcpus_).empty() ? vcpus_ : memory_, "leaves the type without a size");
+      } else {
+        ++unsized;
       }
     }
     if (cells_.status() && priced == 0) return fail("no row has both a price and a size (vcpus and memory_mib)");
-    return cells_.status();
+    return cells_.status().map([&] { return unsized; });
   }
 
  private:
@@ -60,17 +64,20 @@ class PriceReader {
     return bytes && *bytes <= 1e15 ? std::optional(round_to_whole(*bytes)) : std::nullopt;
   }
 
-  std::optional<ServerSize> read_size() {
+  /// A column that the file lacks leaves what is known.
+  std::optional<ServerSize> read_size(const ServerSize* known) {
     const auto vcpus = cells_.amount(vcpus_);
     const auto memory = mebibytes(memory_);
     if (!vcpus || !memory) return std::nullopt;
-    return ServerSize{.architecture = usual_architecture_name(cells_.text(architecture_)),
-                      .vcpus = *vcpus,
-                      .memory_bytes = *memory,
-                      .gpus = gpus_ ? cells_.amount(gpus_) : 0,
-                      .gpu_model = std::string(cells_.text(gpu_model_)),
-                      .gpu_memory_bytes = mebibytes(gpu_memory_),
-                      .shared_cpu = shared_ ? cells_.flag(shared_) : false};
+    auto size = known != nullptr ? *known : ServerSize{.architecture = "x86_64", .gpus = 0, .shared_cpu = false};
+    size.vcpus = *vcpus;
+    size.memory_bytes = *memory;
+    if (architecture_) size.architecture = usual_architecture_name(cells_.text(architecture_));
+    if (gpu_model_) size.gpu_model = cells_.text(gpu_model_);
+    if (gpus_) size.gpus = cells_.amount(gpus_);
+    if (gpu_memory_) size.gpu_memory_bytes = mebibytes(gpu_memory_);
+    if (shared_) size.shared_cpu = cells_.flag(shared_);
+    return size;
   }
 
   const Table& table_;
@@ -92,7 +99,7 @@ class PriceReader {
 
 }  // namespace
 
-Result<> import_prices(std::string_view text, PriceList& list) {
+Result<int64_t> import_prices(std::string_view text, PriceList& list) {
   return Table::read(text, "instance_type", "instance_type").and_then([&](const Table& table) {
     return PriceReader(table).read_into(list);
   });

@@ -18,6 +18,7 @@ struct JobStep {
   bool lasts_throughout = false;  // the batch script, and the step that holds the allocation
   std::optional<int64_t> start_us;
   std::optional<int64_t> end_us;
+  double seconds = 0;
   double bytes = 0;  // on one node
 };
 
@@ -55,6 +56,19 @@ std::string_view find_resource(std::string_view list, std::string_view key) {
     if (equal_ignoring_case(take_until(entry, '='), key)) return entry;
   }
   return {};
+}
+
+/// In "n[1-4,7],login".
+double count_hosts(std::string_view list) {
+  double hosts = 0;
+  for (auto part : split(list, ',')) {
+    part.remove_prefix(part.rfind('[') + 1);
+    auto range = take_until(part, ']');
+    const auto first = parse_count(take_until(range, '-'));
+    const auto last = parse_count(range);
+    hosts += first && last && *last > *first ? static_cast<double>(*last - *first) + 1 : 1;
+  }
+  return std::min(hosts, 1e9);
 }
 
 class SacctReader {
@@ -98,6 +112,17 @@ class SacctReader {
     return std::min(1e9, listed.value_or(cells_.bytes(column).value_or(0)));
   }
 
+  double count_nodes() {
+    const double nodes = count(nodes_, "node");
+    return std::max(1.0, nodes > 0 ? nodes : count_hosts(cells_.text(node_list_)));
+  }
+
+  std::optional<double> elapsed() {
+    const auto seconds = elapsed_raw_ ? cells_.whole(elapsed_raw_) : cells_.seconds(elapsed_);
+    if (seconds > 1e9) cells_.refuse(elapsed_raw_, "is too large");
+    return seconds;
+  }
+
   std::optional<double> cpu_seconds() {
     if (const auto total = cells_.seconds(total_cpu_)) return total;
     const auto user = cells_.seconds(user_cpu_);
@@ -117,7 +142,7 @@ class SacctReader {
 
   void read_job(Job& job) {
     auto& run = job.run;
-    const double nodes = std::max(1.0, count(nodes_, "node"));
+    const double nodes = count_nodes();
     const double cpus = count(cpus_, "cpu");
     run.name = cells_.text(name_);
     run.project = cells_.text(account_);
@@ -131,8 +156,7 @@ class SacctReader {
     const auto start_us = cells_.date(start_);
     const auto end_us = cells_.date(end_);
     run.started_unix_us = start_us.value_or(0);
-    run.duration_s = elapsed_raw_ ? cells_.whole(elapsed_raw_) : cells_.seconds(elapsed_);
-    if (run.duration_s > 1e9) cells_.refuse(elapsed_raw_, "is too large");
+    run.duration_s = elapsed();
     if (!run.duration_s && start_us && end_us >= start_us) run.duration_s = to_seconds(end_us.value_or(0) - *start_us);
     const auto seconds = cpu_seconds();
     if (seconds > 0 && run.duration_s > 0) run.mean_cores = seconds.value_or(0) / run.duration_s.value_or(1) / nodes;
@@ -142,7 +166,7 @@ class SacctReader {
     if (const auto signal = parse_count(take_until(status, ':')); signal > 0 && signal < 65)
       run.ending = {.signal = signal};
     // A job that was cancelled while it waited never ran.
-    job.ended = apply_state(cells_.text(state_), run.ending) && (start_us || !start_) &&
+    job.ended = apply_state(cells_.text(state_), run.ending) && (start_us || !start_) && (end_us || !end_ || state_) &&
                 (run.duration_s != 0 || !run.ending.signal);
   }
 
@@ -153,7 +177,7 @@ class SacctReader {
     const auto total = cells_.bytes_in(usage_total_, find_resource(cells_.text(usage_total_), "mem"));
     if (largest <= 0 && total <= 0) return;
     const bool single = step == "batch" || step == "extern" || step == "interactive";
-    const double nodes = std::max(1.0, count(nodes_, "node"));
+    const double nodes = count_nodes();
     const double tasks = std::min(1e9, cells_.bytes(tasks_).value_or(0));
     const int64_t tasks_a_node = single || tasks == 0 ? 1 : round_up(tasks / nodes);
     run.layout.tasks = std::max(run.layout.tasks, tasks_a_node);
@@ -163,14 +187,19 @@ class SacctReader {
     const bool one_task = single || count(cpus_, "cpu") == nodes || cells_.bytes(mean_rss_) == largest;
     if (tasks == 0 && !total && !one_task)
       run.why_peak_is_low = "sacct gave only a step's largest task; add NTasks to --format";
-    const JobStep added{single || step.empty(), cells_.date(start_), cells_.date(end_), bytes};
+    const JobStep added{single || step.empty(), cells_.date(start_), cells_.date(end_), elapsed().value_or(0), bytes};
     // Overlapping queries repeat rows.
     if (seen_steps_.emplace(format("{} {}", cells_.text(id_), run.started_unix_us)).second) job.steps.push_back(added);
   }
 
   static ImportedRun conclude(Job job) {
     if (!job.steps.empty()) job.run.peak_bytes = peak_of(job.steps);
-    job.run.id += format(" {}", job.run.started_unix_us);
+    double step_seconds = 0;
+    for (const auto& step : job.steps) step_seconds += step.lasts_throughout || step.start_us ? 0 : step.seconds;
+    if (step_seconds > 1.1 * job.run.duration_s.value_or(step_seconds))
+      job.run.why_peak_is_low = "the job's steps overlapped; add Start and End to --format";
+    // The attempts of a requeued job differ in length, which unlike their start is the same in every time zone.
+    job.run.id += format(" {}", job.run.duration_s.value_or(-1));
     return std::move(job.run);
   }
 
@@ -196,6 +225,7 @@ class SacctReader {
   Column requested_memory_ = table_.column("reqmem");
   Column cpus_ = table_.column("alloccpus ncpus reqcpus");
   Column nodes_ = table_.column("nnodes allocnodes reqnodes");
+  Column node_list_ = table_.column("nodelist");
   Column tasks_ = table_.column("ntasks");
 };
 

@@ -60,6 +60,8 @@ std::optional<Series> find_series(std::string_view text) {
 
 std::string unit_in_name(std::string_view column) {
   auto name = plain_name(column);
+  if (const size_t slash = column.rfind('/'); slash != std::string_view::npos)
+    name = plain_name(column.substr(0, slash)) + "_per_" + plain_name(column.substr(slash + 1));
   for (const std::string_view rate : {"_per_second", "_per_s", "_per_sec"}) {
     if (name.ends_with(rate)) name.replace(name.size() - rate.size(), rate.size(), "/s");
   }
@@ -73,7 +75,8 @@ Result<Mapping> parse_mapping(std::string_view column, std::string_view target) 
   const size_t colon = target.find(':', target.find(']') == std::string_view::npos ? 0 : target.find(']'));
   const auto series = find_series(target.substr(0, colon));
   if (!series) return fail(format("'{}' is no metric; runmeter metrics lists them", target.substr(0, colon)));
-  if (colon == std::string_view::npos) return convert(*series, unit_in_name(column)).value_or(Mapping{*series});
+  if (colon == std::string_view::npos)
+    return convert(*series, unit_in_name(column)).value_or(Mapping{.series = *series, .unit_assumed = true});
   const auto unit = to_lower(trim(target.substr(colon + 1)));
   if (auto mapping = convert(*series, unit)) return *mapping;
   return fail(format("'{}' is no unit of {}, which counts {}", unit, series->key, series->unit));

@@ -14,6 +14,7 @@ struct Mapping {
   Series series;
   double factor = 1;  // into the metric's unit
   bool rate = false;  // the column is a counter's rise a second
+  bool unit_assumed = false;
 };
 
 /// `target` is "KEY", then "[DEVICE]" for a GPU's metric, then ":UNIT". Without a unit, the end of the column's name

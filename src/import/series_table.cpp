@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "base/format.h"
 #include "base/hash.h"
@@ -64,7 +65,8 @@ class SeriesReader {
     std::vector<std::pair<int64_t, size_t>> moments;
     for (size_t row = 0; row < table_.rows() && cells_.status(); ++row) {
       cells_.move_to(row);
-      const auto time_us = cells_.unix_us(time_column_, unit_us);
+      const auto time_us =
+          among("time timestamp", name) ? cells_.date(time_column_) : cells_.unix_us(time_column_, unit_us);
       if (!time_us) cells_.refuse(time_column_, "is not a time");
       moments.emplace_back(time_us.value_or(0), row);
     }
@@ -83,22 +85,43 @@ class SeriesReader {
       times.push_back(time_us - first_us);
       order_.push_back(row);
     }
+    mark_gaps();
     return {};
+  }
+
+  /// A sample stands for the time since the one before it, but not across a hole in the log. An empty row ends each.
+  void mark_gaps() {
+    auto& times = result_.samples.times_us;
+    std::vector<int64_t> steps(times.size());
+    std::adjacent_difference(times.begin(), times.end(), steps.begin());
+    std::ranges::sort(steps);
+    const int64_t usual_us = steps[steps.size() / 2];
+    std::vector<int64_t> marked_times;
+    std::vector<size_t> marked_order;
+    for (size_t index = 0; index < times.size(); ++index) {
+      if (index > 0 && times[index] - times[index - 1] > std::max(10 * usual_us, 600 * kSecond)) {
+        marked_times.push_back(times[index] - usual_us);
+        marked_order.push_back(table_.rows());
+      }
+      marked_times.push_back(times[index]);
+      marked_order.push_back(order_[index]);
+    }
+    times = std::move(marked_times);
+    order_ = std::move(marked_order);
+    result_.run.identity.interval_us = usual_us;
   }
 
   Result<> read_column(size_t column) {
     const auto& name = table_.header()[column];
     const auto& target = targets_[column];
     if (target == "skip" || !has_text(column, [](std::string_view) { return true; })) return {};
-    if (!target.empty()) {
-      return parse_mapping(name, target).map([&](const Mapping& mapping) { add_metric(column, mapping, true); });
-    }
+    if (!target.empty()) return add_mapped(column);
     if (const auto mapping = mapping_by_key(name)) {
       add_metric(column, *mapping, false);
       return {};
     }
     const auto is_number = [](std::string_view text) {
-      const auto reading = read_number(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)));
+      const auto reading = read_number(trim(text.substr(0, text.find('%'))));
       return reading.value || reading.ambiguous;
     };
     if (!has_text(column, is_number)) return add_label(column);
@@ -107,6 +130,22 @@ class SeriesReader {
       add_metric(column, *mapping, true);
       result_.notes.push_back(format("{} as {}", name, mapping->series.key));
     }
+    return {};
+  }
+
+  Result<> add_mapped(size_t column) {
+    const auto& name = table_.header()[column];
+    const auto& target = targets_[column];
+    const auto mapping = parse_mapping(name, target);
+    if (!mapping) return fail(mapping.error());
+    add_metric(column, *mapping, true);
+    if (!mapping->unit_assumed) return {};
+    const auto& series = mapping->series;
+    const int64_t highest = std::ranges::max(column_for(series).values);
+    if (series.unit == "ppm" && highest > 0 && highest <= 100)
+      return fail(
+          format("column {} has no value above 100 parts per million; give its unit, as in {}:percent", name, target));
+    result_.notes.push_back(format("{} to be in {}", name, series.unit));
     return {};
   }
 
@@ -130,9 +169,10 @@ class SeriesReader {
   Result<> add_label(size_t column) {
     const auto& name = table_.header()[column];
     const auto text = table_.cell(order_.front(), column);
-    if (std::ranges::any_of(order_, [&](size_t row) { return table_.cell(row, column) != text; }))
-      return fail(
-          format("column {0} holds changing text, which a series cannot keep; leave it out with --map {0}=skip", name));
+    if (std::ranges::any_of(order_,
+                            [&](size_t row) { return row < table_.rows() && table_.cell(row, column) != text; }))
+      return fail(format(
+          "column {0} holds changing text, which a series cannot keep; leave it out with --map '{0}=skip'", name));
     result_.run.identity.labels.push_back({name, std::string(text.substr(0, 1024))});
     return {};
   }
@@ -143,10 +183,12 @@ class SeriesReader {
     bool all_whole = true;
     for (const size_t row : order_) {
       cells_.move_to(row);
-      const auto value = cells_.number(column, "%");
+      const auto text = cells_.text(column);
+      const bool infinite = among("inf -inf +inf infinity -infinity", to_lower(text));
+      const auto value = infinite ? std::strtod(std::string(text).c_str(), nullptr) : cells_.number(column, "%");
       const double number = value.value_or(0);
       // A double would round the largest counts.
-      const auto exact = parse_count(cells_.text(column));
+      const auto exact = parse_count(text);
       all_whole = all_whole &&
                   (exact || (std::abs(number) < 1e15 && static_cast<double>(static_cast<int64_t>(number)) == number));
       whole.values.push_back(exact.value_or(all_whole ? static_cast<int64_t>(number) : 0));
@@ -241,7 +283,6 @@ class SeriesReader {
     identity.project = options_.project.value_or(options_.default_project);
     identity.request = options_.request;
     identity.imported_from = "series";
-    identity.interval_us = times.back() / std::max<int64_t>(1, std::ssize(times) - 1);
     run.machine.cloud = options_.cloud;
     run.ending = {.duration_us = times.back()};
   }

@@ -103,7 +103,12 @@ Reading<int64_t> read_date(std::string_view text, std::optional<Habit> habit) {
 }
 
 std::optional<double> read_clock_duration(std::string_view text) {
-  const auto days = text.find('-') == std::string_view::npos ? 0 : parse_count(take_until(text, '-'));
+  std::optional<int64_t> days = 0;
+  if (text.find('-') != std::string_view::npos) days = parse_count(take_until(text, '-'));
+  if (text.find(" day") != std::string_view::npos) {
+    days = parse_count(take_word(text));
+    text.remove_prefix(text.rfind(' ') + 1);
+  }
   const auto parts = split(text, ':');
   if (!days || parts.size() < 2 || parts.size() > 3) return std::nullopt;
   double seconds = 0;

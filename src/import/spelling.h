@@ -25,7 +25,7 @@ Reading<double> read_number(std::string_view text, std::optional<Habit> habit = 
 /// As Unix microseconds. Without a zone, the time is taken as UTC.
 Reading<int64_t> read_date(std::string_view text, std::optional<Habit> habit = {});
 
-/// Slurm's "[D-]HH:MM:SS" and "MM:SS.mmm", as seconds.
+/// Slurm's "[D-]HH:MM:SS" and "MM:SS.mmm", and pandas's "0 days 01:00:00", as seconds.
 std::optional<double> read_clock_duration(std::string_view text);
 
 /// Empty, "-", "N/A", "null" and their like.

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <memory>
 
 #include "base/escape.h"
 #include "base/format.h"
 #include "base/scan.h"
+#include "import/spelling.h"
 
 namespace runmeter {
 namespace {
@@ -66,7 +68,28 @@ void drop_after(std::vector<std::string_view>& cells, size_t index, size_t count
   cells.erase(first, first + static_cast<ptrdiff_t>(count));
 }
 
-bool is_filler(std::string_view line) { return trim(line).empty() || line.starts_with('#') || line.starts_with("```"); }
+/// A line that starts like a comment is a row after all if it has a row's cells.
+bool is_filler(std::string_view line, char separator, size_t columns) {
+  const bool whole_row = columns > 1 && static_cast<size_t>(std::ranges::count(line, separator)) + 1 >= columns;
+  return trim(line).empty() || (!whole_row && (line.starts_with('#') || line.starts_with("```")));
+}
+
+/// A spreadsheet's last line of sums or means. Its label alone could be a job's name.
+bool ends_with_totals(const Table& table) {
+  const size_t last = table.rows() - 1;
+  if (last == 0 || !among("total totals sum average mean", plain_name(table.cell(last, 0)))) return false;
+  if (table.cell(last - 1, 0) == table.cell(last, 0)) return false;
+  const auto adds_up = [&](size_t column, Habit habit) {
+    double sum = 0;
+    for (size_t row = 0; row < last; ++row) sum += read_number(table.cell(row, column), habit).value.value_or(0);
+    const double given = read_number(table.cell(last, column), habit).value.value_or(0);
+    return sum > 0 && std::min(std::abs(given - sum), std::abs((given * static_cast<double>(last)) - sum)) < sum / 1000;
+  };
+  for (size_t column = 1; column < table.header().size(); ++column) {
+    if (adds_up(column, Habit::decimal_point) || adds_up(column, Habit::decimal_comma)) return true;
+  }
+  return false;
+}
 
 bool starts_with_digit(std::string_view text) { return !text.empty() && text.front() >= '0' && text.front() <= '9'; }
 
@@ -77,7 +100,7 @@ std::string plain_name(std::string_view name) {
   name.remove_prefix(std::min(name.size(), name.find_first_not_of(kWrapping)));
   std::string plain;
   for (const char c : to_lower(name.substr(0, name.find_last_not_of(kWrapping) + 1))) {
-    const bool gap = c == ' ' || c == '-' || c == '_' || c == '(' || c == '[';
+    const bool gap = c == ' ' || c == '-' || c == '_' || c == '(' || c == '[' || c == '/';
     if (!gap || !plain.ends_with('_')) plain += gap ? '_' : c;
   }
   return plain;
@@ -98,10 +121,8 @@ Result<Table> Table::read(std::string_view text, std::string_view key_columns, s
                             separator_of_header(header, "jobid jobidraw");
     const auto read = from_sacct ? table.read_unquoted(from_here, line) : table.read_quoted(from_here, line);
     if (!read) return fail(read.error());
-    // A spreadsheet's line of sums.
-    if (table.rows() > 1 && among("total totals sum average mean", plain_name(table.cell(table.rows() - 1, 0))))
-      table.rows_.pop_back();
     if (table.rows() == 0) return fail("the file has a header and no rows");
+    if (ends_with_totals(table)) table.rows_.pop_back();
     return table;
   }
   return fail(format("found no header with {}", expected));
@@ -132,7 +153,7 @@ Result<> Table::read_quoted(std::string_view text, size_t line) {
   csv_set_blk_size(&parser, size_t{1} << 16U);
   for (; !text.empty() && state.status; ++line) {
     const auto piece = take_any_line(text);
-    if (!state.inside_row && !header_.empty() && is_filler(piece)) continue;
+    if (!state.inside_row && !header_.empty() && is_filler(piece, separator_, header_.size())) continue;
     if (!std::exchange(state.inside_row, true)) state.line = line;
     csv_parse(&parser, piece.data(), piece.size(), on_cell, on_row, &state);
     if (piece.ends_with('\n') || piece.ends_with('\r')) continue;
@@ -159,7 +180,7 @@ Result<> Table::read_unquoted(std::string_view text, size_t line) {
     const size_t first_line = ++line;
     auto record = take_any_line(text);
     auto cells = split_at(record, delimiter);
-    if (is_filler(record)) continue;
+    if (is_filler(record, separator_, header_.size())) continue;
     const bool rest_of_last_cell =
         free_text + 1 >= header_.size() && (id >= cells.size() || !starts_with_digit(cells[id]));
     if (cells.size() < header_.size() && rest_of_last_cell) continue;
@@ -246,7 +267,7 @@ std::optional<size_t> Table::column(std::string_view names) const {
 }
 
 std::string_view Table::cell(size_t row, size_t column) const {
-  if (column >= rows_[row].cells) return {};
+  if (row >= rows() || column >= rows_[row].cells) return {};
   const size_t index = rows_[row].first_cell + column;
   return std::string_view(text_).substr(cell_starts_[index], cell_starts_[index + 1] - cell_starts_[index]);
 }

@@ -26,8 +26,8 @@ class Table {
   /// The first of `names`, plain and separated by spaces, that the header has.
   [[nodiscard]] std::optional<size_t> column(std::string_view names) const;
   [[nodiscard]] size_t rows() const { return rows_.size(); }
-  [[nodiscard]] size_t line_of(size_t row) const { return rows_[row].line; }
-  /// Trimmed.
+  [[nodiscard]] size_t line_of(size_t row) const { return row < rows() ? rows_[row].line : 0; }
+  /// Trimmed. Empty where there is none.
   [[nodiscard]] std::string_view cell(size_t row, size_t column) const;
   [[nodiscard]] char separator() const { return separator_; }
 

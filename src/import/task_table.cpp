@@ -66,7 +66,7 @@ class TaskReader {
                     .read_bytes = cells_.bytes(read_),
                     .write_bytes = cells_.bytes(written_),
                     .request = {.cpus = above_zero(cells_.amount(cpus_))}};
-    if (const auto hash = cells_.text(hash_); !hash.empty()) run.id = format("{} {}", hash, cells_.text(native_id_));
+    if (const auto hash = cells_.text(hash_); !hash.empty()) run.id = format("{} {}", hash, name);
     read_times(run);
     if (const auto percent = cells_.amount(cpu_percent_, "%")) run.mean_cores = *percent / 100;
     if (const auto bytes = above_zero(cells_.bytes(memory_))) run.request.memory_bytes = round_to_whole(*bytes);
@@ -86,7 +86,6 @@ class TaskReader {
   Column name_ = table_.column("task process name job job_name");
   Column project_ = table_.column("workflow project");
   Column hash_ = nextflow_ ? table_.column("hash") : std::nullopt;
-  Column native_id_ = table_.column("native_id");
   Column cpu_percent_ = table_.column("cpu_percent %cpu");
   Column cpus_ = table_.column("requested_cpus cpus");
   Column memory_ = table_.column("requested_memory_bytes memory");

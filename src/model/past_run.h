@@ -28,6 +28,7 @@ struct PastRun {
   std::optional<double> mean_cores;
   std::optional<double> peak_cores;
   std::optional<double> given_cpus;
+  bool cpus_allotted = false;
   std::vector<float> cpu_profile;
   std::optional<double> mean_bytes;
   std::optional<double> peak_bytes;
@@ -37,6 +38,9 @@ struct PastRun {
   std::optional<double> gpu_peak_bytes;  // on one device
   std::optional<double> gpu_total_bytes;
   bool gpu_preallocated = false;
+
+  /// Its load is the job's: it succeeded, or ran long past any start-up.
+  [[nodiscard]] bool shows_load() const { return fate == Fate::succeeded || duration_s >= 600; }
 
   bool operator==(const PastRun&) const = default;
 };

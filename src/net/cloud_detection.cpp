@@ -99,7 +99,8 @@ Result<Cloud> detect_cloud(const std::string& endpoint) {
   const auto& silence = service.silence();
   return fail(format("{}; set vendor and instance_type, or hourly_price, under [cloud] in the settings",
                      silence ? format("no metadata service answers ({})", silence->message)
-                             : "the metadata service is of no vendor that we know"));
+                             : "the metadata service is of no vendor that we know, or this is a container on AWS that "
+                               "needs a hop limit of 2"));
 }
 
 }  // namespace runmeter

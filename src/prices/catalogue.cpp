@@ -137,4 +137,17 @@ Result<> Catalogue::copy_into(PriceList& list) const {
   return {};
 }
 
+std::string explain_no_match(const Catalogue& catalogue, const Market& market) {
+  const auto has = [&](const Market& tried) { return !catalogue.find({.market = tried}).empty(); };
+  const auto has_any = [&](const std::string& region) {
+    return has({market.vendor, region, false}) || has({market.vendor, region, true});
+  };
+  if (!has_any("")) return format("the catalogue has no vendor '{}'", market.vendor);
+  constexpr std::string_view kFix = "runmeter prices update fetches more";
+  if (!has_any(market.region)) return format("the catalogue has no prices for region '{}'; {}", market.region, kFix);
+  if (has(market)) return format("none of the catalogue's {} types is enough; {}", catalogue.types(), kFix);
+  return market.spot ? format("the catalogue has no spot prices there; {}", kFix)
+                     : "the catalogue has only spot prices there; add --spot";
+}
+
 }  // namespace runmeter

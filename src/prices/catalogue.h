@@ -59,4 +59,7 @@ class Catalogue {
   std::string_view names_;
 };
 
+/// Why a search of this market may have found nothing, and what to do.
+std::string explain_no_match(const Catalogue& catalogue, const Market& market);
+
 }  // namespace runmeter

@@ -68,8 +68,11 @@ bool PriceList::set_prices(const Offer& offer) {
   if (type == types_.end()) return false;
   if (!offer.on_demand && !offer.spot) return true;
   auto& prices = type->second.regions[offer.region];
-  if (offer.on_demand) prices.on_demand = offer.on_demand;
-  if (offer.spot) prices.spot = offer.spot;
+  const auto update = [](std::optional<Price>& known, const std::optional<Price>& given) {
+    if (given && (!known || given->unix_day == 0 || given->unix_day >= known->unix_day)) known = given;
+  };
+  update(prices.on_demand, offer.on_demand);
+  update(prices.spot, offer.spot);
   return true;
 }
 

@@ -13,7 +13,7 @@ namespace runmeter {
 /// A catalogue while it is being changed. Nothing is ever taken out of it.
 class PriceList {
  public:
-  /// Replaces the type's size, and those of its prices that the offer has.
+  /// Replaces the type's size, and those of its prices that the offer has, unless theirs is the later date.
   void add(const Offer& offer);
   void set_size(const std::string& vendor, const std::string& instance_type, const ServerSize& size);
   [[nodiscard]] const ServerSize* size_of(const std::string& vendor, const std::string& instance_type) const;

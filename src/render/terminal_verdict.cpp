@@ -71,7 +71,9 @@ void draw_verdict(Screen& screen, const Report& report, Detail detail) {
 std::string render_terminal_advice(const Verdict& verdict, ScreenStyle style) {
   if (!verdict.advice) return {};
   Screen screen(style);
-  screen.paragraph(format("{}: {}", verdict.advice->name, describe_advice(verdict)), Ink::bold, 0, 2);
+  screen.paragraph(
+      format("{} (project {}): {}", verdict.advice->name, verdict.advice->project, describe_advice(verdict)), Ink::bold,
+      0, 2);
   auto text = screen.take() + '\n';
   // Never wrapped or clipped, so that they can be pasted.
   for (const auto& snippet : snippet_formats())
@@ -98,9 +100,9 @@ std::string render_terminal(std::span<const Advice> jobs, ScreenStyle style) {
 std::string render_terminal(const Report& report, const std::vector<Check>& checks, ScreenStyle style) {
   constexpr size_t kMargin = 9;
   Screen screen(style);
-  screen.paragraph(
-      format("{} (run {}) {} the check", report.identity.name, short_id(report), passes(checks) ? "passes" : "fails"),
-      passes(checks) ? Ink::bold : Ink::alarm);
+  screen.paragraph(format("{} (run {}) {} and {} the check", report.identity.name, short_id(report),
+                          describe_outcome(report), passes(checks) ? "passes" : "fails"),
+                   passes(checks) ? Ink::bold : Ink::alarm);
   for (const auto& check : checks) {
     screen.paragraph(format("{:<{}}{}: {}", name_of(check.status), kMargin, check.name, check.message),
                      check.status == Check::Status::failed ? Ink::alarm : Ink::plain, kIndent, kMargin);

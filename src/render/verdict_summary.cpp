@@ -74,7 +74,7 @@ std::string describe_request(const Advice& advice) {
   if (advice.gpus > 0) {
     auto gpus = format_count(advice.gpus, "GPU", "GPUs");
     if (const auto bytes = advice.gpu_memory_bytes)
-      gpus += format(" with {}{}", advice.gpu_memory_is_upper_bound ? "at most " : "", format_size(*bytes));
+      gpus += format(" with {}{}", format_size(*bytes), advice.gpu_memory_is_upper_bound ? " or perhaps less" : "");
     parts.push_back(gpus);
   }
   const auto& layout = advice.layout;

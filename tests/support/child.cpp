@@ -11,6 +11,7 @@
 #include <array>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <stdexcept>
 
 #include "base/units.h"
@@ -35,12 +36,18 @@ Pipe make_pipe() {
   closefrom(STDERR_FILENO + 1);
   // A test run that was started in the background inherits some signals ignored.
   for (int signal = 1; signal < SIGRTMIN; ++signal) std::signal(signal, SIG_DFL);
-  for (const auto* name : {"RUNMETER_CONFIG", "RUNMETER_HISTORY_LIMIT", "RUNMETER_INTERVAL", "RUNMETER_PROJECT",
-                           "RUNMETER_RUN_ID", "RUNMETER_DCGM", "CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES",
-                           "SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "SLURM_JOB_ID", "COLUMNS", "NO_COLOR"}) {
-    unsetenv(name);
+  Words inherited;
+  for (char** setting = environ; *setting != nullptr; ++setting)
+    inherited.emplace_back(*setting, std::strcspn(*setting, "="));
+  for (const auto& name : inherited) {
+    const bool of_cluster =
+        name.starts_with("SLURM_") || name.ends_with("_VISIBLE_DEVICES") || name.ends_with("WORLD_SIZE");
+    if (of_cluster || name.starts_with("RUNMETER_") || name == "COLUMNS" || name == "NO_COLOR") unsetenv(name.c_str());
   }
-  auto settings = Words{"TERM=xterm", "XDG_CONFIG_HOME=/nonexistent"} + options.environment;
+  // No test learns the cloud that it runs in, or reaches a real feed or metadata service.
+  auto settings = Words{"TERM=xterm", "XDG_CONFIG_HOME=/nonexistent", "RUNMETER_VENDOR=tests",
+                        "RUNMETER_METADATA_URL=nowhere://", "RUNMETER_PRICES_MIRROR=nowhere://"} +
+                  options.environment;
   for (auto& setting : settings) putenv(setting.data());
   if (!options.directory.empty() && chdir(options.directory.c_str()) != 0) _exit(99);
   if (options.prepare) options.prepare();

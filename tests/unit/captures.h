@@ -16,9 +16,11 @@ struct CaptureTest : testing::Test, FakeMachine {
   void SetUp() override {
     if (!get_variable("RUNMETER_TEST_DATA")) GTEST_SKIP() << "RUNMETER_TEST_DATA is not set";
   }
-  static std::string locate(const std::string& name) {
-    return get_variable("RUNMETER_TEST_DATA").value() + "/captures/" + name;
+  static std::string locate(const std::string& name) { return data_path("captures/" + name); }
+  static std::string data_path(const std::string& name) {
+    return get_variable("RUNMETER_TEST_DATA").value() + "/" + name;
   }
+  static std::string read_data(const std::string& name) { return read_file(data_path(name)).value(); }
 
   /// Each line of such a capture is a path below /sys, a tab, and one line of that file.
   void lay_out_sysfs(const std::string& name) const {

@@ -86,9 +86,9 @@ TEST_F(RecorderTest, MemoryDoesNotGrowWithDuration) {
   start();
   run_for(3 * kSecond * 2048);
   const auto allocated = mallinfo2().uordblks;
-  run_for(20 * kSecond * 2048);
+  run_for(21 * kSecond * 2048);
   EXPECT_LT(mallinfo2().uordblks, allocated + (32 * kKiB));
-  EXPECT_EQ(finish().cpu.total, 23 * 2048);
+  EXPECT_EQ(finish().cpu.total, 24 * 2048);
 }
 
 TEST(Cadence, ExtraLooksAtAChangingJobKeepToTheirBudget) {

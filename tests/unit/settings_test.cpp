@@ -24,6 +24,23 @@ TEST(Request, MistakesAreNamed) {
   EXPECT_THAT(parse_request("memory=8000").error().message, HasSubstr("give a unit"));
 }
 
+TEST(Settings, Tables) {
+  const auto settings = parse_settings(
+                            "[findings]\nwarm_up = \"2m\"\ngpu_low = 0.2\nignore = [\"cpu-unused\"]\n[cloud]\nvendor = "
+                            "\"GCE\"\nspot = true\n[servers]\narch = \"any\"\n",
+                            "f")
+                            .value();
+  EXPECT_EQ(settings.thresholds.warm_up, 120);
+  EXPECT_EQ(settings.thresholds.gpu_low, 0.2);
+  EXPECT_THAT(settings.thresholds.ignored, testing::ElementsAre("cpu-unused"));
+  EXPECT_TRUE(settings.cloud == (Cloud{.vendor = "gcp", .spot = true}));
+  EXPECT_EQ(settings.market.architecture, "any");
+  EXPECT_THAT(parse_settings("[findings]\ngpu_low = 20\n", "f").error().message,
+              HasSubstr("f:2: findings.gpu_low: '20' is not a share"));
+  EXPECT_THAT(parse_settings("[findings]\nignore = [\"cpu\"]\n", "f").error().message, HasSubstr("'cpu' is no rule"));
+  EXPECT_THAT(parse_settings("[cloud]\nsize = 1\n", "f").error().message, HasSubstr("cloud.size: no such setting"));
+}
+
 TEST(Interval, FromATenthToSixtySeconds) {
   EXPECT_EQ(parse_interval("0.1"), 100 * kMillisecond);
   EXPECT_EQ(parse_interval("1m"), 60 * kSecond);
