@@ -54,7 +54,7 @@ void time_reading(const std::string& label, const Words& arguments) {
   std::vector<double> times(5);
   std::ranges::generate(times, [&] { return time_once(command); });
   const auto timed = run_to_end(Words{"/usr/bin/time", "--format", "%M"} + command);
-  const auto resident_kib = parse_count(trim(timed.err)).value_or(0);
+  const auto resident_kib = parse_count(split(timed.err, '\n').back()).value_or(0);
   print_line(format("| {} | {} | {} |", label, format_seconds(median(times)),
                     format_bytes(static_cast<double>(resident_kib * kKiB))));
 }

@@ -42,10 +42,13 @@ runmeter_module(record USES collect config history import)
 runmeter_module(cli USES record render LIBRARIES CLI11::CLI11)
 set_property(SOURCE cli/command_line.cpp PROPERTY COMPILE_DEFINITIONS RUNMETER_VERSION="${PROJECT_VERSION}")
 
-# These run once, so their size costs more than their speed.
-foreach(module cli config render)
+# The size of the recorder's code is paid in start-up time and resident memory, so only the files that see every value
+# of a recording are built for speed.
+foreach(module analysis cli collect config format gpu history os prices record render)
   target_compile_options(${module} PRIVATE $<$<CONFIG:Release>:-Os>)
 endforeach()
+set_property(SOURCE analysis/cpu_profile.cpp analysis/summarizer.cpp analysis/timeline.cpp format/block_codec.cpp
+             format/frame_codec.cpp format/framing.cpp PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 add_executable(runmeter main.cpp)
 target_link_libraries(runmeter PRIVATE cli)

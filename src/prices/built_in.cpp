@@ -14,20 +14,30 @@ namespace {
 enum class Cores : uint8_t { own, shared, unknown };
 using enum Cores;
 
+/// Holds its text, because the loader would have to relocate each pointer at every start of runmeter.
+class Word {
+ public:
+  consteval Word(const char* text) { std::ranges::copy(std::string_view(text), text_.begin()); }
+  [[nodiscard]] std::string text() const { return text_.data(); }
+
+ private:
+  std::array<char, 32> text_{};
+};
+
 struct Listed {
-  std::string_view type;
-  std::string_view architecture;
+  Word type;
+  Word architecture;
   double vcpus;
   double memory_gib;
   double usd_per_hour;
   Cores cores = own;
   double gpus = 0;
-  std::string_view gpu_model;
+  Word gpu_model = "";
   int64_t gpu_memory_mib = 0;
 };
 
-constexpr std::string_view kX86 = "x86_64";
-constexpr std::string_view kArm = "arm64";
+constexpr Word kX86 = "x86_64";
+constexpr Word kArm = "arm64";
 
 constexpr auto kAws = std::to_array<Listed>({
     {"t3.micro", kX86, 2, 1, 0.0104, shared},
@@ -210,13 +220,13 @@ constexpr auto kVendors = std::to_array<Vendor>({
 
 Offer to_offer(const Vendor& vendor, const Listed& listed) {
   Offer offer{.vendor = std::string(vendor.name),
-              .instance_type = std::string(listed.type),
+              .instance_type = listed.type.text(),
               .region = std::string(vendor.region),
-              .size = {.architecture = std::string(listed.architecture),
+              .size = {.architecture = listed.architecture.text(),
                        .vcpus = listed.vcpus,
                        .memory_bytes = round_to_whole(listed.memory_gib * kGiB),
                        .gpus = listed.gpus,
-                       .gpu_model = std::string(listed.gpu_model)},
+                       .gpu_model = listed.gpu_model.text()},
               .on_demand = Price{listed.usd_per_hour, vendor.unix_day}};
   if (listed.gpus > 0) offer.size.gpu_memory_bytes = listed.gpu_memory_mib * kMiB;
   if (listed.cores != unknown) offer.size.shared_cpu = listed.cores == shared;

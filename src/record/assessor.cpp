@@ -25,6 +25,10 @@ std::vector<PastRun> Assessor::find_past(const Report& report) const {
   return find_runs_before(*history_, report, Reach::all_runs);
 }
 
+bool Assessor::is_worth_it(const Report& report) {
+  return report.duration_s >= 0.05 || report.oom_killed == true || !report.events.empty();
+}
+
 Verdict Assessor::assess_at_exit(const Report& report) const {
   const auto past = history_ ? find_runs_before(*history_, report, Reach::latest_runs) : std::vector<PastRun>{};
   const bool priced = report.cloud.usd_per_hour || !report.cloud.instance_type.empty();

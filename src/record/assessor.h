@@ -20,6 +20,8 @@ class Assessor {
 
   [[nodiscard]] std::vector<PastRun> find_past(const Report& report) const;
   [[nodiscard]] Verdict assess(const Report& report) const { return assess(report, find_past(report)); }
+  /// A verdict takes a third of a millisecond, which a command of a few would feel. `show` still gives it one.
+  static bool is_worth_it(const Report& report);
   /// Of a run that has just ended, at the least cost: a brief one on a machine of no known price gets no servers.
   [[nodiscard]] Verdict assess_at_exit(const Report& report) const;
   [[nodiscard]] Verdict assess(const Report& report, std::span<const PastRun> past) const;

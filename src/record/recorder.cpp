@@ -151,7 +151,7 @@ void Recorder::save(Report& report) {
   archive_->add_sample(run_, readings_.sample());
   archive_->finish(run_, block_);
   archive_->index(run_.identity, to_past_run(report));
-  if (!quiet_) report.verdict = Assessor(settings_, notices_).assess_at_exit(report);
+  if (!quiet_ && Assessor::is_worth_it(report)) report.verdict = Assessor(settings_, notices_).assess_at_exit(report);
   archive_->keep_history_within_limit(run_, *clock_);
 }
 

@@ -98,7 +98,7 @@ TEST_F(Clouds, TheAnswerIsRememberedAndARunNeverAsks) {
   ASSERT_EQ(detect(service).code, 0);
   requests = 0;
   const auto finished =
-      wrap({"true"}, {}, {.environment = {"RUNMETER_VENDOR=", "RUNMETER_METADATA_URL=" + service.url}});
+      wrap(kBrief, {}, {.environment = {"RUNMETER_VENDOR=", "RUNMETER_METADATA_URL=" + service.url}});
   EXPECT_THAT(finished.err, HasSubstr("at $0.101 an hour"));
   EXPECT_EQ(show()["cloud"]["instance_type"], "m7i.large");
   EXPECT_EQ(requests, 0);
@@ -144,7 +144,7 @@ TEST_F(Clouds, AFailedUpdateKeepsTheOldCatalogue) {
 
 TEST_F(Clouds, ADamagedCatalogueFailsNoJob) {
   folder.write("home/prices", "rubbish");
-  const auto finished = wrap({"true"}, {"--instance-type", "m7i.large"});
+  const auto finished = wrap(kBrief, {"--instance-type", "m7i.large"});
   EXPECT_EQ(finished.code, 0);
   EXPECT_THAT(finished.err, testing::AllOf(HasSubstr("using the built-in prices"), HasSubstr("This run cost")));
   EXPECT_THAT(runmeter({"prices", "find"}).err, HasSubstr("delete it"));

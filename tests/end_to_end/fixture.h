@@ -10,6 +10,9 @@ namespace runmeter {
 
 using Json = nlohmann::json;
 
+/// Just long enough for its summary to have a verdict.
+inline const Words kBrief = {"sleep", "0.06"};
+
 /// The real binary, with a history of its own, in a folder on a real disk.
 class EndToEnd : public testing::Test {
  public:

@@ -30,20 +30,20 @@ class Verdicts : public EndToEnd {
 };
 
 TEST_F(Verdicts, TheSummaryEndsWithAdviceThatCountsTheJobsOwnRuns) {
-  EXPECT_THAT(wrap({"true"}).err, EndsWith("(from 1 run; same run time).\n"));
-  static_cast<void>(wrap({"true"}, {"--name", "other"}));
-  static_cast<void>(wrap({"true"}, {"--project", "other"}));
-  static_cast<void>(wrap({"true"}, {"--quiet", "-o", "elsewhere"}));
-  EXPECT_THAT(wrap({"true"}).err, HasSubstr("from 3 runs"));
+  EXPECT_THAT(wrap(kBrief).err, EndsWith("(from 1 run; same run time).\n"));
+  static_cast<void>(wrap(kBrief, {"--name", "other"}));
+  static_cast<void>(wrap(kBrief, {"--project", "other"}));
+  static_cast<void>(wrap(kBrief, {"--quiet", "-o", "elsewhere"}));
+  EXPECT_THAT(wrap(kBrief).err, HasSubstr("from 3 runs"));
   const auto report = show();
   EXPECT_EQ(report["history"]["runs"].size(), 2);
   EXPECT_EQ(report["findings"], Json::array());
-  EXPECT_EQ(report["advice"], advise({"true"}));
+  EXPECT_EQ(report["advice"], advise({"sleep"}));
   EXPECT_EQ(show({report["history"]["runs"][1]["id"]})["advice"]["runs"], 1);
 }
 
 TEST_F(Verdicts, ADeletedRunIsForgottenAndADeletedIndexComesBack) {
-  for (int run = 0; run < 3; ++run) static_cast<void>(wrap({"true"}));
+  for (int run = 0; run < 3; ++run) static_cast<void>(wrap(kBrief));
   folder.remove("home/jobs");
   EXPECT_EQ(advise()["runs"], 3);
   std::filesystem::remove(*std::filesystem::directory_iterator(folder / "home/runs"));
@@ -51,7 +51,7 @@ TEST_F(Verdicts, ADeletedRunIsForgottenAndADeletedIndexComesBack) {
 }
 
 TEST_F(Verdicts, ALostRunKeepsItsRequest) {
-  static_cast<void>(record({"true"}, {"--name", "job"}));
+  static_cast<void>(record(kBrief, {"--name", "job"}));
   {
     Child doomed(wrapped({"sleep", "30"}, {"--name", "job", "--request", "memory=4G"}), options());
     ASSERT_TRUE(eventually([&] { return show()["state"] == "running" && show()["samples"] > 2; }));
@@ -78,9 +78,9 @@ TEST_F(Verdicts, ARealJobIsJudgedByTheSettingsAndStillWhenPruned) {
 }
 
 TEST_F(Verdicts, TheLayoutComesFromTheLaunchersVariables) {
-  static_cast<void>(wrap({"true"}, {}, {.environment = {"SLURM_JOB_NUM_NODES=4"}}));
+  static_cast<void>(wrap(kBrief, {}, {.environment = {"SLURM_JOB_NUM_NODES=4"}}));
   EXPECT_EQ(show()["nodes"], 4);
-  static_cast<void>(wrap({"true"}, {}, {.environment = {"WORLD_SIZE=16", "LOCAL_WORLD_SIZE=8"}}));
+  static_cast<void>(wrap(kBrief, {}, {.environment = {"WORLD_SIZE=16", "LOCAL_WORLD_SIZE=8"}}));
   EXPECT_THAT(runmeter({"advise", "--format", "slurm"}).out, HasSubstr("--nodes=2 --ntasks-per-node=8"));
 }
 
@@ -122,12 +122,12 @@ TEST_F(Verdicts, AFullerRowReplacesALowerBound) {
 }
 
 TEST_F(Verdicts, OldImportsDoNotHideARecordersLatestRuns) {
-  static_cast<void>(wrap({"true"}, {"--name", "a"}));
+  static_cast<void>(wrap(kBrief, {"--name", "a"}));
   std::string text = "task,complete_ms,peak_rss_bytes\n";
   for (int run = 1; run <= 400; ++run) text += format("a,{},{}\n", run * 1000, run <= 351 ? 100 * kGiB : kMiB);
   folder.write("runs.csv", text);
   ASSERT_EQ(runmeter({"import", "runs.csv"}).code, 0);
-  EXPECT_THAT(wrap({"true"}, {"--name", "a"}).err, HasSubstr("and 192 MiB (from 50 runs"));
+  EXPECT_THAT(wrap(kBrief, {"--name", "a"}).err, HasSubstr("and 192 MiB (from 50 runs"));
   EXPECT_EQ(advise()["memory_bytes"], 192 * kMiB);
 }
 
