@@ -14,6 +14,8 @@ void bench_commands();
 void bench_sizing();
 /// The commands that search prices, import and advise.
 void bench_verdict();
+/// Reports, comparisons and exports of a minute and of a week.
+void bench_report();
 
 void print_line(const std::string& line);
 

@@ -25,10 +25,11 @@ int main(int argc, char** argv) try {
                                                          {"all gpu", bench_gpus},
                                                          {"all recorder commands", bench_commands},
                                                          {"all sizing", bench_sizing},
-                                                         {"all verdict", bench_verdict}});
+                                                         {"all verdict", bench_verdict},
+                                                         {"all report", bench_report}});
   const auto chosen = [&](const Benchmark& benchmark) { return among(benchmark.names, argc > 1 ? argv[1] : "all"); };
   if (std::ranges::none_of(kBenchmarks, chosen)) {
-    print_line("choose from: recorder (which includes commands), commands, gpu, sizing, verdict");
+    print_line("choose from: recorder (which includes commands), commands, gpu, sizing, verdict, report");
     return 2;
   }
   const auto hardware = read_hardware(Root());

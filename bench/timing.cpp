@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "analysis/median.h"
 #include "base/format.h"
 #include "base/scan.h"
 #include "base/units.h"
@@ -33,30 +34,30 @@ double time_once(Words command) {
   return to_seconds(took_us);
 }
 
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
+void compare_wrapping(const char* label, const Words& flags, const Words& command, int rounds) {
+  std::vector<double> our_times;
+  std::vector<double> their_times;
+  for (int round = 0; round < rounds; ++round) {
+    our_times.push_back(time_once(Words{kRunmeter, "run"} + flags + Words{"--"} + command));
+    their_times.push_back(time_once(Words{"/usr/bin/time"} + command));
+  }
+  const double ours = median(our_times).value_or(0);
+  const double theirs = median(their_times).value_or(0);
+  print_line(format("| {} | {:.2f} ms | {:.2f} ms | {:.2f}x |", label, ours * 1000, theirs * 1000, ours / theirs));
 }
 
-void compare_wrapping(const char* label, const Words& flags) {
-  std::vector<double> ours;
-  std::vector<double> theirs;
-  for (int round = 0; round < 500; ++round) {
-    ours.push_back(time_once(Words{kRunmeter, "run"} + flags + Words{"--", "/bin/true"}));
-    theirs.push_back(time_once({"/usr/bin/time", "/bin/true"}));
-  }
-  print_line(format("| {} | {:.2f} ms | {:.2f} ms | {:.2f}x |", label, median(ours) * 1000, median(theirs) * 1000,
-                    median(ours) / median(theirs)));
+Measured measure(const Words& arguments, int rounds) {
+  const auto command = Words{kRunmeter} + arguments;
+  std::vector<double> times(rounds);
+  std::ranges::generate(times, [&] { return time_once(command); });
+  const auto timed = run_to_end(Words{"/usr/bin/time", "--format", "%M"} + command);
+  return {median(times).value_or(0),
+          static_cast<double>(parse_count(split(timed.err, '\n').back()).value_or(0) * kKiB)};
 }
 
 void time_reading(const std::string& label, const Words& arguments) {
-  const auto command = Words{kRunmeter} + arguments;
-  std::vector<double> times(5);
-  std::ranges::generate(times, [&] { return time_once(command); });
-  const auto timed = run_to_end(Words{"/usr/bin/time", "--format", "%M"} + command);
-  const auto resident_kib = parse_count(split(timed.err, '\n').back()).value_or(0);
-  print_line(format("| {} | {} | {} |", label, format_seconds(median(times)),
-                    format_bytes(static_cast<double>(resident_kib * kKiB))));
+  const auto [seconds, bytes] = measure(arguments, 5);
+  print_line(format("| {} | {} | {} |", label, format_seconds(seconds), format_bytes(bytes)));
 }
 
 }  // namespace runmeter

@@ -20,12 +20,14 @@ void bench_verdict() {
   const Words rented = {"--vendor", "aws", "--region", "us-east-1", "--instance-type", "m7i.2xlarge"};
   const auto prices = *data + "/prices/servers.csv";
   const auto tasks = *data + "/traces/task-history.csv";
-  print_line("| wrapping `true` | runmeter | GNU time | ratio |\n|---|--:|--:|--:|");
-  compare_wrapping("built-in prices, machine not priced");
-  compare_wrapping("built-in prices, with cost and servers", rented);
+  const auto compare = [&](const std::string& catalogue) {
+    compare_wrapping(format("`true`, {}", catalogue).c_str(), rented);
+    compare_wrapping(format("`sleep 0.06` with a verdict, {}", catalogue).c_str(), rented, {"/bin/sleep", "0.06"}, 100);
+  };
+  print_line("| wrapping | runmeter | GNU time | ratio |\n|---|--:|--:|--:|");
+  compare("built-in prices");
   time_once({kRunmeter, "prices", "import", prices});
-  compare_wrapping("87,574 rows, machine not priced");
-  compare_wrapping("87,574 rows, with cost and servers", rented);
+  compare("87,574 rows");
 
   print_line("\n| command | time | resident |\n|---|--:|--:|");
   time_reading("`prices import`, 87,574 rows", {"prices", "import", prices});
@@ -37,7 +39,7 @@ void bench_verdict() {
   print_line(format("| `import` of those runs | {} | |", format_seconds(time_once({kRunmeter, "import", tasks}))));
   time_reading("the same again, which adds nothing", {"import", tasks});
   time_reading("`advise NAME` among them", {"advise", "PREPARE_GENOME:GUNZIP_GTF"});
-  time_reading("`check`, a job with 2,000 runs", {"check", "true"});
+  time_reading("`check`, a job with 1,000 runs", {"check", "true"});
 }
 
 }  // namespace runmeter

@@ -35,6 +35,20 @@ install_packages() {
     </dev/null >&2
 }
 
+# install_web_packages [all]: what builds the page, or also what checks it.
+install_web_packages() (
+  command -v npm >/dev/null || install_packages nodejs npm
+  cd "$root/web"
+  local options=(--omit dev) stamp=node_modules/.installed
+  [[ ${1:-} != all ]] || { options=() stamp+=-all; }
+  exec 9<package.json
+  flock 9
+  [[ ! $stamp -nt package-lock.json ]] || return 0
+  say "installing the page's packages"
+  npm ci --silent "${options[@]}" </dev/null >&2 || { say "npm ci failed in $PWD" && return 1; }
+  touch node_modules/.installed "$stamp"
+)
+
 # build FOLDER PRESET TARGET [CMAKE_OPTION...]: silent when there is nothing to do.
 build() (
   local folder=$root/$1 preset=$2 target=$3
@@ -57,14 +71,17 @@ build() (
 
 build_both_programs() {
   install_packages "${build_packages[@]}" "${daemon_packages[@]}"
-  build build release runmeter -DRUNMETER_DAEMON:BOOL=ON
+  install_web_packages
+  build build release runmeter -DRUNMETER_DAEMON:BOOL=ON -DRUNMETER_PAGE:BOOL=ON
   build build release runmeterd
 }
 
 # build_with_tests FOLDER PRESET TARGET. Warnings are errors where CI is set.
 build_with_tests() {
   install_packages "${build_packages[@]}" "${daemon_packages[@]}" "${test_packages[@]}"
+  install_web_packages
   local strict=OFF
   [[ -z ${CI:-} ]] || strict=ON
-  build "$@" -DRUNMETER_DAEMON:BOOL=ON -DRUNMETER_TESTS:BOOL=ON "-DCMAKE_COMPILE_WARNING_AS_ERROR:BOOL=$strict"
+  build "$@" -DRUNMETER_DAEMON:BOOL=ON -DRUNMETER_PAGE:BOOL=ON -DRUNMETER_TESTS:BOOL=ON \
+    "-DCMAKE_COMPILE_WARNING_AS_ERROR:BOOL=$strict"
 }

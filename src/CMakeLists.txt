@@ -32,6 +32,8 @@ runmeter_module(format USES model LIBRARIES external::protozero external::xxhash
 runmeter_module(prices USES model)
 runmeter_module(analysis USES prices)
 runmeter_module(render USES analysis LIBRARIES nlohmann_json::nlohmann_json)
+runmeter_module(exports USES render)
+runmeter_module(page USES render LIBRARIES nlohmann_json::nlohmann_json page_bundle)
 runmeter_module(import USES prices LIBRARIES external::csv nlohmann_json::nlohmann_json)
 runmeter_module(os USES base LIBRARIES Threads::Threads)
 runmeter_module(config USES analysis os LIBRARIES external::tomlplusplus)
@@ -39,15 +41,15 @@ runmeter_module(gpu USES format os LIBRARIES ${CMAKE_DL_LIBS})
 runmeter_module(collect USES gpu)
 runmeter_module(history USES analysis format os)
 runmeter_module(record USES collect config history import)
-runmeter_module(cli USES record render LIBRARIES CLI11::CLI11)
+runmeter_module(cli USES exports page record LIBRARIES CLI11::CLI11)
 set_property(SOURCE cli/command_line.cpp PROPERTY COMPILE_DEFINITIONS RUNMETER_VERSION="${PROJECT_VERSION}")
 
 # The size of the recorder's code is paid in start-up time and resident memory, so only the files that see every value
 # of a recording are built for speed.
-foreach(module analysis cli collect config format gpu history os prices record render)
+foreach(module analysis cli collect config format gpu history os page prices record render)
   target_compile_options(${module} PRIVATE $<$<CONFIG:Release>:-Os>)
 endforeach()
-set_property(SOURCE analysis/cpu_profile.cpp analysis/summarizer.cpp analysis/timeline.cpp format/block_codec.cpp
+set_property(SOURCE analysis/cpu_profile.cpp analysis/curves.cpp analysis/phase_meter.cpp analysis/summarizer.cpp analysis/timeline.cpp format/block_codec.cpp
              format/frame_codec.cpp format/framing.cpp PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 add_executable(runmeter main.cpp)

@@ -23,6 +23,10 @@ foreach(age new old)
                         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fake-nvml-${age})
 endforeach()
 
+# Writes the recordings that the browser tests draw.
+add_executable(scenes scenes/scenes.cpp)
+target_link_libraries(scenes PRIVATE test_support)
+
 function(runmeter_suite folder label)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
@@ -31,7 +35,7 @@ function(runmeter_suite folder label)
   gtest_discover_tests(${folder}_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${label})
 endfunction()
 
-runmeter_suite(unit unit rapidcheck feeds)
+runmeter_suite(unit unit rapidcheck exports feeds page)
 runmeter_suite(end_to_end end-to-end)
 add_dependencies(end_to_end_tests runmeter runmeterd workload fake_nvml_new fake_nvml_old)
 

@@ -150,6 +150,8 @@ Report analyse(const Run& run, const Digest& digest, bool recorder_alive) {
   if (run.identity.imported_from.empty()) report.programs = rank_programs(run.programs, report.cpu.total);
   report.recorder_cpu = figures.use(recorder_cpu, {"recorder.cpu_seconds"});
   report.recorder_bytes = figures.use(recorder_memory, {"recorder.peak_bytes"}).peak;
+  report.phases = list_phases(run, digest, report.duration_s);
+  report.unrecorded_phases = run.unrecorded_phases;
   report.own_series = figures.own_series();
   report.sharing = assess_sharing(report);
 

@@ -4,12 +4,12 @@
 
 namespace runmeter {
 
-namespace {
-
 double divisor_for(std::string_view unit) {
   if (unit == "us" || unit == "ppm") return 1e6;
   return unit == "mW" || unit == "mJ" || unit == "millicelsius" ? 1e3 : 1;
 }
+
+namespace {
 
 Usage to_usage(const Series& series, const SeriesDigest& digest) {
   const double divisor = divisor_for(series.unit);
@@ -52,8 +52,7 @@ std::vector<OwnSeries> Figures::own_series() const {
   std::vector<OwnSeries> own;
   for (size_t index = 0; index < std::min(run_.series.size(), digest_.series.size()); ++index) {
     const auto& series = run_.series[index];
-    if (series.unit.empty() && !series.key.empty())
-      own.push_back({series.key, to_usage(series, digest_.series[index])});
+    if (is_own(series)) own.push_back({series.key, to_usage(series, digest_.series[index])});
   }
   return own;
 }

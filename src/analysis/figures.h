@@ -7,6 +7,9 @@
 
 namespace runmeter {
 
+/// From the unit that a series is stored in to the one that people read.
+double divisor_for(std::string_view unit);
+
 /// Looks up a run's metrics for a report, and enters in it why a figure is missing or only a lower bound.
 class Figures {
  public:

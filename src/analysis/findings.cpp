@@ -20,6 +20,7 @@ auto rule_groups() {
 void apply_rules(const Report& report, const Thresholds& thresholds, Verdict& verdict) {
   const Steps steps(report, thresholds);
   const Case subject{.report = report, .thresholds = thresholds, .steps = steps, .verdict = verdict};
+  verdict.long_enough = steps.long_enough();
   auto& findings = verdict.findings;
   for (const auto group : rule_groups()) {
     for (const auto& rule : group) {

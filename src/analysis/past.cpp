@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "analysis/gpu_habits.h"
+#include "analysis/median.h"
 
 namespace runmeter {
 namespace {
@@ -42,14 +43,12 @@ void add_gpus(const Report& report, PastRun& run) {
   if (unseen > 0) run.gpus = run.gpus.value_or(0) + unseen;
 }
 
-std::optional<double> median(const std::vector<PastRun>& runs, std::optional<double> PastRun::* figure) {
+std::optional<double> median_of(const std::vector<PastRun>& runs, std::optional<double> PastRun::* figure) {
   std::vector<double> values;
   for (const auto& run : runs) {
     if (const auto value = run.*figure) values.push_back(*value);
   }
-  if (values.empty()) return std::nullopt;
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+  return median(std::move(values));
 }
 
 }  // namespace
@@ -81,7 +80,7 @@ Comparison compare_with(std::span<const PastRun> past) {
   }
   for (const auto figure : {&PastRun::duration_s, &PastRun::mean_cores, &PastRun::peak_cores, &PastRun::mean_bytes,
                             &PastRun::peak_bytes, &PastRun::gpu_utilization, &PastRun::gpu_peak_bytes}) {
-    comparison.usual.*figure = median(runs, figure);
+    comparison.usual.*figure = median_of(runs, figure);
   }
   return comparison;
 }

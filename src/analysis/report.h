@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/gpu_report.h"
+#include "analysis/phases.h"
 #include "analysis/usage.h"
 #include "analysis/verdict.h"
 #include "model/run.h"
@@ -88,6 +89,8 @@ struct Report {
   Usage processes;
   Usage threads;
   std::vector<ProgramUse> programs;
+  std::vector<PhaseUse> phases;
+  int64_t unrecorded_phases = 0;
   std::vector<OwnSeries> own_series;
   std::optional<std::string> work_elsewhere;  // why the figures may miss most of the job
   std::optional<GpuUse> gpu;

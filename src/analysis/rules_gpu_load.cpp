@@ -59,6 +59,9 @@ bool is_spinning(const Case& job, const GpuDeviceUse& use, const Step& step) {
   const bool traffic_known =
       step.level(use.pcie_sent) || step.level(job.report.sent) || step.level(job.report.disk_write);
   if (*power > 0.7 * own_peak && (!traffic_known || *power > 0.75 * low_power)) return false;
+  if (std::ranges::any_of(job.report.own_series,
+                          [&](const OwnSeries& own) { return own.usage.total && step.level(own.usage) > 0; }))
+    return false;
   const auto rate = [&](const Usage& in, const Usage& out) {
     return step.level(in).value_or(0) + step.level(out).value_or(0);
   };
@@ -114,12 +117,12 @@ Found imbalance(const Case& job) {
   if (ends.empty()) return {};
   const double least = load_of(ends[0]);
   const double most = load_of(ends[1]);
-  return about(ends,
-               job.finding(severity,
-                           format("The load is uneven: {} worked {} of the time and {} {}.", label_of(ends[1]->device),
-                                  format_percent(most), label_of(ends[0]->device), format_percent(least)),
-                           "Give each GPU an equal share of the data or the layers.",
-                           {{"lowest_utilization", least}, {"highest_utilization", most}}));
+  return about(ends, job.finding(severity,
+                                 format("The load is uneven: {} worked {} of the time, against {} for {}.",
+                                        label_of(ends[1]->device), format_percent(most), format_percent(least),
+                                        label_of(ends[0]->device)),
+                                 "Give each GPU an equal share of the data or the layers.",
+                                 {{"lowest_utilization", least}, {"highest_utilization", most}}));
 }
 
 Found low_occupancy(const Case& job) {

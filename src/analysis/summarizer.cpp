@@ -16,7 +16,9 @@ double rise(int64_t from, int64_t to) { return to > from ? static_cast<double>(t
 
 }  // namespace
 
-void Summarizer::add(std::span<const Series> series, const Block& block) {
+void Summarizer::add(const Run& run, const Block& block) {
+  phases_.add(run, block);
+  const auto& series = run.series;
   const size_t columns = std::min(series.size(), block.columns.size());
   tallies_.resize(std::max(tallies_.size(), columns));
   for (size_t index = 0; index < columns; ++index) {
@@ -31,6 +33,7 @@ void Summarizer::add(std::span<const Series> series, const Block& block) {
       if (column.known[row] == 0) continue;
       const Point point{.time_us = block.times_us[row], .value = column.values[row]};
       if (tally.kind == Kind::counter) {
+        if (!tally.seen && is_own(series[index])) tally.last = {.time_us = previous_us};
         tally.add_counter(point, previous_us);
       } else {
         tally.add_gauge(previous_us, point.time_us,
@@ -86,7 +89,7 @@ void Summarizer::Tally::add_span(int64_t from_us, int64_t to_us, double level) {
 }
 
 Digest Summarizer::digest() const {
-  Digest digest{.samples = samples_, .last_time_us = last_time_us_};
+  Digest digest{.samples = samples_, .last_time_us = last_time_us_, .phases = phases_.digest()};
   const auto points = Digest::timeline_points(samples_);
   if (const int64_t steps = (last_time_us_ >> Digest::kRecentStepBits) + 1; steps > 2 * Digest::kRecentSteps) {
     digest.recent_from_us = (steps - Digest::kRecentSteps) << Digest::kRecentStepBits;

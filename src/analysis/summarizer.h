@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/cpu_profile.h"
+#include "analysis/phase_meter.h"
 #include "analysis/timeline.h"
 #include "model/digest.h"
 #include "model/samples.h"
@@ -14,7 +15,7 @@ namespace runmeter {
 /// Folds samples into a Digest as they come, in memory that does not grow with their number.
 class Summarizer {
  public:
-  void add(std::span<const Series> series, const Block& block);
+  void add(const Run& run, const Block& block);
   [[nodiscard]] Digest digest() const;
 
  private:
@@ -43,6 +44,7 @@ class Summarizer {
   };
 
   std::vector<Tally> tallies_;
+  PhaseMeter phases_;
   int64_t samples_ = 0;
   int64_t last_time_us_ = 0;
 };

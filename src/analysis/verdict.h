@@ -93,6 +93,7 @@ struct Cost {
 
 struct Verdict {
   std::vector<Finding> findings;  // the gravest first
+  bool long_enough = false;       // for the rules to apply
   Comparison history;
   std::optional<Advice> advice;
   std::string why_no_advice;

@@ -28,9 +28,11 @@ bool steers_terminal(int32_t code) {
          (code >= 0x2066 && code <= 0x2069);
 }
 
+bool starts_like_formula(std::string_view text) { return text.find_first_of("=+-@'") == 0; }
+
 size_t width_of(int32_t code) {
   // ASCII, and the signs and blocks that we draw with, are answered without paging in the Unicode tables.
-  const bool ours = std::u32string_view(U"≥…▁▂▃▄▅▆▇█").find(static_cast<char32_t>(code)) != std::u32string_view::npos;
+  const bool ours = std::u32string_view(U"≥…·×▁▂▃▄▅▆▇█").find(static_cast<char32_t>(code)) != std::u32string_view::npos;
   return code < 0x7f || ours ? 1 : utf8proc_charwidth(code);
 }
 
@@ -62,6 +64,27 @@ std::string escape_markdown(std::string_view text) {
     escaped += c;
   }
   return escaped;
+}
+
+std::string escape_html(std::string_view text) {
+  std::string escaped;
+  for (const char c : text)
+    escaped += std::string_view("<>&\"'").find(c) == std::string_view::npos ? std::string(1, c)
+                                                                            : "&#" + std::to_string(c) + ";";
+  return escaped;
+}
+
+std::string escape_csv(std::string_view text) {
+  const auto safe = (starts_like_formula(trim(text)) ? "'" : "") + printable(text);
+  // A spreadsheet may split at a semicolon too, and what follows would start a cell.
+  if (safe.find_first_of(",;|\"") == std::string::npos) return safe;
+  std::string quoted = "\"";
+  for (const char c : safe) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+std::string_view unguard_cell(std::string_view cell) {
+  return cell.starts_with('\'') && starts_like_formula(cell.substr(1)) ? cell.substr(1) : cell;
 }
 
 size_t display_width(std::string_view text) {

@@ -74,6 +74,12 @@ Result<const SnippetFormat*> parse_snippet_format(const std::string& text) {
   return found;
 }
 
+Result<const ExportFormat*> parse_export_format(const std::string& text) {
+  const auto* found = std::ranges::find(kExportFormats, to_lower(text), &ExportFormat::key);
+  if (found == kExportFormats.end()) return fail(format("'{}' is none of csv, jsonl, openmetrics and trace", text));
+  return found;
+}
+
 /// An option that may repeat. `store` gets each value that `parse` accepts.
 template <class Parse, class Store>
 CLI::Option* add_each(CLI::App& app, const std::string& names, const char* kind, const char* help, Parse parse,
@@ -221,6 +227,58 @@ int enter_watch(CLI::App& app, Words words) {
   return command_watch(arguments);
 }
 
+int enter_report(CLI::App& app, Words words) {
+  ReadArguments arguments;
+  add_run_selection(app, arguments);
+  add(app, "-o,--output", "FILE", "Or - for standard output (default: runmeter-ID.html)", parse_text, arguments.output);
+  add_market_options(app, arguments.market);
+  parse(app, std::move(words));
+  return command_report(arguments);
+}
+
+int enter_compare(CLI::App& app, Words words) {
+  ReadArguments arguments;
+  std::optional<std::string> second;
+  app.add_option("A", arguments.run,
+                 "The earlier run; alone, it is compared with its job's history (default: the latest)")
+      ->type_name("");
+  add(app, "B", "", "The later run", parse_text, second)->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  add(app, "--project", "NAME", "Look only in this project", parse_text, arguments.filter.project);
+  auto* json = app.add_flag("--json", arguments.json, "Print JSON");
+  auto* markdown = app.add_flag("--markdown", arguments.markdown, "Print Markdown")->excludes(json);
+  add(app, "-o,--output", "FILE", "Write an HTML page with overlaid curves", parse_text, arguments.output)
+      ->excludes(json, markdown);
+  parse(app, std::move(words));
+  return command_compare(arguments, second);
+}
+
+int enter_export(CLI::App& app, Words words) {
+  ReadArguments arguments;
+  const ExportFormat* wanted = kExportFormats.data();
+  add_run_selection(app, arguments);
+  add(app, "--format", "NAME", "csv (the default), jsonl, openmetrics, or trace for Perfetto", parse_export_format,
+      wanted);
+  add(app, "-o,--output", "FILE", "Write here instead of to standard output", parse_text, arguments.output);
+  parse(app, std::move(words));
+  return command_export(arguments, *wanted);
+}
+
+/// Without CLI11, since a name or a negative value may look like an option.
+int enter_phase(CLI::App& app, Words words) {
+  app.footer(
+      "runmeter phase NAME -- COMMAND [ARGUMENT...]\nrunmeter phase begin NAME\nrunmeter phase end [NAME]\n"
+      "runmeter phase metric NAME VALUE\nrunmeter phase count NAME INCREMENT\n\nOutside a recording, it only runs the "
+      "command.");
+  if (words.size() == 1 && among("--help -h", words[0])) throw CLI::CallForHelp();
+  if (words.size() > 2 && words[1] == "--" && !trim(words[0]).empty())
+    return command_phase(words[0], {words.begin() + 2, words.end()});
+  if (words.empty() || !parse_verb(words[0]) || std::ranges::count(words, "--") > 0)
+    throw CLI::ValidationError("write it as in: runmeter phase build -- make");
+  const auto message = parse_message(join(words, " "));
+  if (!message) throw CLI::ValidationError(message.error().message);
+  return command_tell(*message);
+}
+
 int enter_advise(CLI::App& app, Words words) {
   AdviseArguments arguments;
   app.add_option("NAME", arguments.read.run, "A job's name, or a run (default: the latest, or every job of --history)")
@@ -352,9 +410,13 @@ struct Subcommand {
 constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"run", "Run a command and record what it uses", enter_run, kBadUsageOfRun},
     {"attach", "Record a running process, a cgroup or the whole host", enter_attach},
+    {"phase", "Name a part of a recorded job, or report its own metrics", enter_phase, kBadUsageOfRun},
     {"list", "List recorded runs, newest first", enter_list},
     {"show", "Show one run", enter_show},
     {"watch", "Follow a run live", enter_watch},
+    {"report", "Write a run as one HTML page", enter_report},
+    {"compare", "Say what changed between two runs, or against a job's history", enter_compare},
+    {"export", "Write a run's samples as CSV, JSON lines, OpenMetrics or a trace", enter_export},
     {"advise", "Say what to request for a job's next run", enter_advise},
     {"check", "Fail if a run has findings or is over a budget", enter_check},
     {"import", "Add runs from Nextflow, Slurm or a CSV to the history", enter_import},

@@ -10,8 +10,10 @@
 #include "analysis/gate.h"
 #include "analysis/servers.h"
 #include "collect/sources.h"
+#include "exports/exporter.h"
 #include "history/history.h"
 #include "import/imported_run.h"
+#include "model/job_message.h"
 #include "record/options.h"
 #include "render/snippets.h"
 
@@ -24,6 +26,7 @@ struct ReadArguments {
   bool json = false;
   bool markdown = false;
   MarketChoice market;
+  std::optional<std::string> output;
 };
 
 struct AdviseArguments {
@@ -44,6 +47,11 @@ int command_attach(const RecordOptions& options, const Subject& subject, std::op
 int command_list(const ReadArguments& arguments);
 int command_show(const ReadArguments& arguments);
 int command_watch(const ReadArguments& arguments);
+int command_report(const ReadArguments& arguments);
+int command_compare(const ReadArguments& arguments, const std::optional<std::string>& second);
+int command_export(const ReadArguments& arguments, const ExportFormat& wanted);
+int command_phase(const std::string& name, const std::vector<std::string>& command);
+int command_tell(const JobMessage& message);
 int command_advise(const AdviseArguments& arguments);
 int command_check(const ReadArguments& arguments, const Budgets& budgets);
 int command_import(const ImportArguments& arguments);

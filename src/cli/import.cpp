@@ -84,7 +84,7 @@ Result<std::string> store_rows(Intake& intake, const Parcel& parcel, const Impor
                 known > 0 ? format("; the history already had {} more", known) : "");
 }
 
-Result<> write_output(const std::vector<Parcel>& parcels, const ImportOptions& options, const std::string& path) {
+Result<> write_one_run(const std::vector<Parcel>& parcels, const ImportOptions& options, const std::string& path) {
   const auto& parcel = parcels.front();
   if (parcels.size() > 1 || parcel.rows.size() > 1)
     return fail("-o writes one run, and there are several; leave it out to add them to the history");
@@ -103,7 +103,7 @@ int command_import(const ImportArguments& arguments) {
     parcels.push_back(std::move(*parcel));
   }
   if (arguments.output) {
-    const auto written = write_output(parcels, arguments.options, *arguments.output);
+    const auto written = write_one_run(parcels, arguments.options, *arguments.output);
     return written ? 0 : complain(written.error());
   }
   auto intake = find_home().and_then([](const std::string& home) { return Intake::open(History(home)); });

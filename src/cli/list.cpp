@@ -18,21 +18,23 @@ int command_list(const ReadArguments& arguments) {
   const auto entries = history.entries();
   if (!entries) return complain(entries.error());
 
+  const auto assessor = arguments.json ? std::optional(open_assessor()) : std::nullopt;
   std::vector<Report> reports;
+  std::vector<std::string> lines;  // far smaller than their reports
   for (const auto& entry : *entries) {
-    if (std::ssize(reports) == arguments.limit) break;
+    if (std::ssize(reports) + std::ssize(lines) == arguments.limit) break;
     if (!history.matches(entry, arguments.filter)) continue;
-    if (auto report = read_report_quickly(history.path_of(entry))) {
-      reports.push_back(std::move(*report));
-    } else {
+    auto report = read_report_quickly(history.path_of(entry));
+    if (!report) {
       notify(format("skipping {}", report.error().message));
+    } else if (assessor) {
+      report->verdict = assessor->price(*report);
+      lines.push_back(render_json_briefly(*report));
+    } else {
+      reports.push_back(std::move(*report));
     }
   }
-  if (arguments.json) {
-    const auto assessor = open_assessor();
-    for (auto& report : reports) report.verdict = assessor.price(report);
-    return print(render_json_list(reports));
-  }
+  if (arguments.json) return print(render_json_list(lines));
   if (reports.empty()) {
     notify(entries->empty() ? "no runs yet; record one with: runmeter run -- COMMAND" : "no run matches");
     return 0;

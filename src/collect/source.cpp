@@ -19,10 +19,18 @@ void Readings::set(Metric metric, std::optional<int64_t> value) {
 void Readings::set(Metric metric, std::string_view device, std::optional<size_t>& column,
                    std::optional<int64_t> value) {
   if (!value) return;
+  if (column) {
+    sample_.values[*column] = value;
+  } else {
+    set(describe(metric, device), column, *value);
+  }
+}
+
+void Readings::set(Series series, std::optional<size_t>& column, int64_t value) {
   if (!column) {
     if (run_.series.size() == Run::kMaxSeries) return;
     column = run_.series.size();
-    run_.series.push_back(describe(metric, device));
+    run_.series.push_back(std::move(series));
     sample_.values.emplace_back();
   }
   sample_.values[*column] = value;

@@ -25,6 +25,7 @@ class Readings {
   void set(Metric metric, std::optional<int64_t> value);
   /// For a series of one device. `column` starts empty, and the caller keeps it for next time.
   void set(Metric metric, std::string_view device, std::optional<size_t>& column, std::optional<int64_t> value);
+  void set(Series series, std::optional<size_t>& column, int64_t value);
   /// Stores the value, or else that `file` does not hold it.
   void set_from(const PolledFile& file, Metric metric, std::optional<int64_t> value);
   /// The first reason given for a metric is kept.

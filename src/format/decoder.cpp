@@ -119,6 +119,12 @@ void Decoder::read_record(RecordType type, std::string_view payload) {
     case RecordType::pruned:
       read_pruned(payload);
       return;
+    case RecordType::phase_mark:
+      append_within(run_.phase_marks, 2 * kMaxPhases, payload);
+      return;
+    case RecordType::unrecorded_phases:
+      run_.unrecorded_phases = decode_message<CountRecord>(payload).count;
+      return;
     case RecordType::past_run:
       return;
   }

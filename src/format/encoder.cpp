@@ -31,6 +31,10 @@ void Encoder::append_news(std::string& out, const Run& run) {
   }
   for (; caveats_ < run.caveats.size(); ++caveats_) append_message(out, RecordType::caveat, run.caveats[caveats_]);
   for (; events_ < run.events.size(); ++events_) append_message(out, RecordType::event, run.events[events_]);
+  for (; phase_marks_ < run.phase_marks.size(); ++phase_marks_)
+    append_message(out, RecordType::phase_mark, run.phase_marks[phase_marks_]);
+  if (std::exchange(unrecorded_phases_, run.unrecorded_phases) != run.unrecorded_phases)
+    append_message(out, RecordType::unrecorded_phases, CountRecord{run.unrecorded_phases});
   if (gpus_ != run.gpus) {
     append_message(out, RecordType::gpus, GpusRecord{run.gpus});
     gpus_ = run.gpus;

@@ -28,6 +28,8 @@ class Encoder {
   size_t series_ = 0;
   size_t caveats_ = 0;
   size_t events_ = 0;
+  size_t phase_marks_ = 0;
+  int64_t unrecorded_phases_ = 0;
   std::vector<Program> programs_;
   std::vector<GpuDevice> gpus_;
 };

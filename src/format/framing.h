@@ -28,6 +28,8 @@ enum class RecordType : uint8_t {
   pruned = 11,
   gpus = 12,
   past_run = 13,  // only in the index of a job's runs
+  phase_mark = 14,
+  unrecorded_phases = 15,
 };
 
 void append_file_header(std::string& out);

@@ -19,6 +19,10 @@ struct ProgramsRecord {
   std::vector<Program> programs;
 };
 
+struct CountRecord {
+  int64_t count = 0;
+};
+
 struct GpusRecord {
   std::vector<GpuDevice> devices;
 };
@@ -196,12 +200,43 @@ struct Schema<SeriesDigest> {
 };
 
 template <>
+struct Schema<PhaseMark> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.phase);
+    field(2, message.time_us);
+    field(3, message.name);
+    field(4, message.parent);
+    field(5, message.bytes);
+    field(6, message.exit_code);
+  }
+};
+
+template <>
+struct Schema<CountRecord> {
+  static void fields(auto& field, auto& message) { field(1, message.count); }
+};
+
+template <>
+struct Schema<PhaseDigest> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.cpu_us);
+    field(2, message.read_bytes);
+    field(3, message.write_bytes);
+    field(4, message.received_bytes);
+    field(5, message.sent_bytes);
+    field(6, message.peak_bytes);
+    field(7, message.gpu_usage_ppm);
+  }
+};
+
+template <>
 struct Schema<Digest> {
   static void fields(auto& field, auto& message) {
     field(1, message.samples);
     field(2, message.last_time_us);
     field(3, message.series);
     field(4, message.recent_from_us);
+    field(5, message.phases);
   }
 };
 

@@ -19,13 +19,8 @@ std::string encode_recording(Run& run, const Block& samples) {
   Encoder().append_news(bytes, run);
   Summarizer summarizer;
   for (size_t first = 0; first < samples.rows(); first += Block::kUsualRows) {
-    const auto part = [&](const auto& all) {
-      return std::vector(all.begin() + static_cast<ptrdiff_t>(first),
-                         all.begin() + static_cast<ptrdiff_t>(std::min(all.size(), first + Block::kUsualRows)));
-    };
-    Block block{.first_number = static_cast<int64_t>(first), .times_us = part(samples.times_us)};
-    for (const auto& column : samples.columns) block.columns.push_back({part(column.values), part(column.known)});
-    summarizer.add(run.series, block);
+    const auto block = samples.slice(first, Block::kUsualRows);
+    summarizer.add(run, block);
     Encoder::append_block(bytes, block);
   }
   run.digest = summarizer.digest();

@@ -21,6 +21,9 @@
 namespace runmeter {
 namespace {
 
+/// Runs of one job may end at the same moment.
+constexpr size_t kEndingTogether = 16;
+
 std::string folder_of(const History& history) { return history.home() + "/jobs"; }
 std::string mark_of(const History& history) { return folder_of(history) + "/complete"; }
 std::string path_of(const History& history, std::string_view name) {
@@ -32,16 +35,6 @@ void append(const History& history, std::string_view name, std::string_view byte
   auto file = open();
   if (!file && file.error().code == ENOENT) file = make_directory(folder_of(history)).and_then(open);
   if (file) static_cast<void>(file->write(bytes));
-}
-
-/// Nothing if the user has deleted it.
-std::optional<std::string> find_recording(const History& history, const PastRun& run) {
-  auto entry = History::entry_for({.id = run.id, .started_unix_us = run.started_unix_us}, false);
-  for (const bool summary : {false, true}) {
-    entry.summary = summary;
-    if (auto path = history.path_of(entry); access(path.c_str(), F_OK) == 0) return path;
-  }
-  return std::nullopt;
 }
 
 /// A run that was noted at its start and never again is still going, or its recorder was killed.
@@ -102,6 +95,15 @@ std::vector<PastRun> keep_those_before(const History& history, std::vector<PastR
 
 }  // namespace
 
+std::optional<std::string> find_recording(const History& history, const PastRun& run) {
+  auto entry = History::entry_for({.id = run.id, .started_unix_us = run.started_unix_us}, false);
+  for (const bool summary : {false, true}) {
+    entry.summary = summary;
+    if (auto path = history.path_of(entry); access(path.c_str(), F_OK) == 0) return path;
+  }
+  return std::nullopt;
+}
+
 void index_run(const History& history, std::string_view name, const PastRun& run) {
   std::string bytes;
   append_past_run(bytes, run);
@@ -120,7 +122,7 @@ void index_runs(const History& history, std::string_view name, const std::vector
   std::map<std::string_view, size_t> counts;
   std::vector<const PastRun*> latest;
   for (auto run = earlier.rbegin(); run != earlier.rend(); ++run) {
-    if (!given.contains(run->id) && ++counts[run->project] <= kRunsForSizing) latest.push_back(&*run);
+    if (!given.contains(run->id) && ++counts[run->project] <= kRunsForSizing + kEndingTogether) latest.push_back(&*run);
   }
   for (auto run = latest.rbegin(); run != latest.rend(); ++run) append_past_run(bytes, **run);
   append(history, name, bytes);
@@ -149,14 +151,21 @@ void mark_index(const History& history, bool complete) {
   }
 }
 
-std::vector<PastRun> find_runs_before(const History& history, const Report& report, Reach reach) {
+std::vector<PastRun> find_runs_before(const History& history, const Report& report) {
   const auto& name = report.identity.name;
   const auto file = MappedFile::open(path_of(history, name)).value_or(MappedFile());
   const auto bytes = file.bytes();
-  for (size_t tail = reach == Reach::all_runs ? bytes.size() : 8 * kKiB;; tail *= 2) {
-    const auto end = bytes.substr(bytes.size() - std::min(tail, bytes.size()));
-    auto runs = keep_those_before(history, read_runs(history, name, end), report);
-    if (runs.size() == kRunsForSizing || tail >= bytes.size()) return runs;
+  for (size_t tail = 8 * kKiB;; tail *= 2) {
+    auto runs = read_runs(history, name, bytes.substr(bytes.size() - std::min(tail, bytes.size())));
+    // Only the latest runs are sure to be at the file's end, so an older one needs all of it.
+    const auto latest = std::span(runs).last(std::min(runs.size(), kEndingTogether));
+    if (tail < bytes.size() && report.state != State::running &&
+        std::ranges::count(latest, report.identity.id, &PastRun::id) == 0) {
+      tail = bytes.size();
+      continue;
+    }
+    auto kept = keep_those_before(history, std::move(runs), report);
+    if (kept.size() == kRunsForSizing || tail >= bytes.size()) return kept;
   }
 }
 

@@ -13,6 +13,9 @@
 
 namespace runmeter {
 
+/// Nothing if the user has deleted it.
+std::optional<std::string> find_recording(const History& history, const PastRun& run);
+
 /// A later entry for a run replaces an earlier one. A failure is no news: the recording has the same figures.
 void index_run(const History& history, std::string_view name, const PastRun& run);
 /// For runs that may be older than those already there.
@@ -21,10 +24,8 @@ void index_runs(const History& history, std::string_view name, const std::vector
 void complete_index(const History& history);
 void mark_index(const History& history, bool complete);
 
-enum class Reach : uint8_t { latest_runs, all_runs };
-
 /// The runs of the same name and project that ended before this one, as many as sizing uses, oldest first.
-std::vector<PastRun> find_runs_before(const History& history, const Report& report, Reach reach);
+std::vector<PastRun> find_runs_before(const History& history, const Report& report);
 /// The recording of the job's last run that has ended.
 std::optional<std::string> find_last_ended(const History& history, std::string_view name,
                                            const std::optional<std::string>& project);

@@ -32,22 +32,36 @@ bool is_being_written(const File& file) {
   return false;
 }
 
-Result<std::unique_ptr<RecordingReader>> RecordingReader::open(const std::string& path, Samples samples) {
+Result<std::unique_ptr<RecordingReader>> RecordingReader::open(const std::string& path, Samples samples,
+                                                               Decoder::BlockHandler observer) {
   auto file = File::open(path, O_RDONLY);
   if (!file) return fail(file.error());
-  auto reader = std::make_unique<RecordingReader>(std::move(*file), samples);
+  auto reader = std::make_unique<RecordingReader>(std::move(*file), samples, std::move(observer));
   if (const auto read = reader->catch_up(); !read) return fail(read.error());
   return reader;
 }
 
-RecordingReader::RecordingReader(File file, Samples samples) : samples_(samples) { restart(std::move(file)); }
+Result<std::unique_ptr<RecordingReader>> RecordingReader::open_quickly(const std::string& path) {
+  if (const auto status = status_of(path); status && status->size > 16 * kKiB) {
+    auto reader = open(path, Samples::skip);
+    if (reader && (*reader)->run().digest && (*reader)->run().damage == Damage{}) return reader;
+  }
+  return open(path);
+}
+
+RecordingReader::RecordingReader(File file, Samples samples, Decoder::BlockHandler observer)
+    : samples_(samples), observer_(std::move(observer)) {
+  restart(std::move(file));
+}
 
 void RecordingReader::restart(File file) {
   file_ = std::move(file);
   summarizer_ = {};
-  decoder_ = samples_ == Samples::skip
-                 ? Decoder()
-                 : Decoder([this](const Run& run, const Block& block) { summarizer_.add(run.series, block); });
+  const auto summarize = [this](const Run& run, const Block& block) {
+    summarizer_.add(run, block);
+    if (observer_) observer_(run, block);
+  };
+  decoder_ = samples_ == Samples::skip ? Decoder(observer_) : Decoder(summarize);
 }
 
 Result<> RecordingReader::catch_up() {
@@ -85,11 +99,7 @@ Result<Report> read_report(const std::string& path) {
 }
 
 Result<Report> read_report_quickly(const std::string& path) {
-  if (const auto status = status_of(path); status && status->size > 16 * kKiB) {
-    const auto reader = RecordingReader::open(path, RecordingReader::Samples::skip);
-    if (reader && (*reader)->run().digest && (*reader)->run().damage == Damage{}) return (*reader)->report();
-  }
-  return read_report(path);
+  return RecordingReader::open_quickly(path).map([](const auto& reader) { return reader->report(); });
 }
 
 Result<Identity> read_identity(const std::string& path) {

@@ -16,8 +16,12 @@ class RecordingReader {
  public:
   enum class Samples : uint8_t { summarize, skip };
 
-  static Result<std::unique_ptr<RecordingReader>> open(const std::string& path, Samples samples = Samples::summarize);
-  RecordingReader(File file, Samples samples);
+  /// `observer` gets the samples too, even if they are not summarized.
+  static Result<std::unique_ptr<RecordingReader>> open(const std::string& path, Samples samples = Samples::summarize,
+                                                       Decoder::BlockHandler observer = {});
+  /// Uses the digest that a long recording stores, where there is one.
+  static Result<std::unique_ptr<RecordingReader>> open_quickly(const std::string& path);
+  RecordingReader(File file, Samples samples, Decoder::BlockHandler observer);
 
   /// Reads what has been added since the previous call.
   Result<> catch_up();
@@ -33,6 +37,7 @@ class RecordingReader {
 
   File file_;
   Samples samples_;
+  Decoder::BlockHandler observer_;
   Summarizer summarizer_;
   Decoder decoder_;
   bool recorder_alive_ = false;
@@ -40,7 +45,6 @@ class RecordingReader {
 
 /// Analyses every sample.
 Result<Report> read_report(const std::string& path);
-/// Uses the digest that a long recording stores, where there is one.
 Result<Report> read_report_quickly(const std::string& path);
 /// Reads only the start of the file.
 Result<Identity> read_identity(const std::string& path);

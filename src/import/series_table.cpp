@@ -18,6 +18,10 @@ namespace {
 constexpr double kLargestValue = 4e18;
 constexpr size_t kMostValues = 100'000'000;
 
+bool is_infinite(std::string_view text) {
+  return text.size() >= 3 && text.back() > '9' && among("inf -inf +inf infinity -infinity", to_lower(text));
+}
+
 bool same_cells(const Table& table, size_t row, size_t other) {
   for (size_t column = 0; column < table.header().size(); ++column) {
     if (table.cell(row, column) != table.cell(other, column)) return false;
@@ -89,6 +93,13 @@ class SeriesReader {
     return {};
   }
 
+  [[nodiscard]] bool is_blank(size_t row) const {
+    for (size_t column = 0; column < table_.header().size(); ++column) {
+      if (column != time_column_ && !table_.cell(row, column).empty()) return false;
+    }
+    return true;
+  }
+
   /// A sample stands for the time since the one before it, but not across a hole in the log. An empty row ends each.
   void mark_gaps() {
     auto& times = result_.samples.times_us;
@@ -99,7 +110,8 @@ class SeriesReader {
     std::vector<int64_t> marked_times;
     std::vector<size_t> marked_order;
     for (size_t index = 0; index < times.size(); ++index) {
-      if (index > 0 && times[index] - times[index - 1] > std::max(10 * usual_us, 600 * kSecond)) {
+      if (index > 0 && times[index] - times[index - 1] > std::max(10 * usual_us, 600 * kSecond) &&
+          !is_blank(order_[index])) {
         marked_times.push_back(times[index] - usual_us);
         marked_order.push_back(table_.rows());
       }
@@ -120,9 +132,13 @@ class SeriesReader {
       add_metric(column, *mapping, false);
       return {};
     }
+    if (name.size() > kOwnCounterSuffix.size() && name.ends_with(kOwnCounterSuffix)) {
+      add_metric(column, {describe_own(name.substr(0, name.size() - kOwnCounterSuffix.size()), Kind::counter)}, false);
+      return {};
+    }
     const auto is_number = [](std::string_view text) {
       const auto reading = read_number(trim(text.substr(0, text.find('%'))));
-      return reading.value || reading.ambiguous;
+      return reading.value || reading.ambiguous || is_infinite(text);
     };
     if (!has_text(column, is_number)) return add_label(column);
     add_own(column);
@@ -184,8 +200,8 @@ class SeriesReader {
     for (const size_t row : order_) {
       cells_.move_to(row);
       const auto text = cells_.text(column);
-      const bool infinite = among("inf -inf +inf infinity -infinity", to_lower(text));
-      const auto value = infinite ? std::strtod(std::string(text).c_str(), nullptr) : cells_.number(column, "%");
+      const auto value =
+          is_infinite(text) ? std::strtod(std::string(text).c_str(), nullptr) : cells_.number(column, "%");
       const double number = value.value_or(0);
       // A double would round the largest counts.
       const auto exact = parse_count(text);

@@ -125,7 +125,7 @@ std::optional<double> read_clock_duration(std::string_view text) {
 bool means_unknown(std::string_view text) {
   if (text.empty()) return true;
   return kDigits.find(text.front()) == std::string_view::npos &&
-         among("- -- \u2013 \u2014 ? na n/a #n/a nan null nil none unknown \\n", to_lower(text));
+         among("- -- \u2013 \u2014 ? na n/a #n/a nan -nan null nil none unknown \\n", to_lower(text));
 }
 
 }  // namespace runmeter

@@ -204,7 +204,7 @@ Result<> Table::read_unquoted(std::string_view text, size_t line) {
 
 Result<> Table::set_header(const std::vector<std::string_view>& cells, size_t line) {
   if (cells.size() > kMostColumns) return fail(format("line {}: more than {} columns", line, kMostColumns));
-  for (const auto cell : cells) header_.emplace_back(trim(cell));
+  for (const auto cell : cells) header_.emplace_back(unguard_cell(trim(cell)));
   while (header_.size() > 1 && header_.back().empty()) header_.pop_back();
   for (const auto& name : header_) keys_.push_back(without_gaps(plain_name(name)));
   // sacct prints a field as often as it is asked for, each time the same.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/scan.h"
+
 namespace runmeter {
 namespace {
 
@@ -61,7 +63,8 @@ constexpr std::array kCatalogue = {
           "Space that an ordinary user can still fill there."),
     counter(network_received, "host.network.received_bytes", "bytes", host,
             "Received by the whole network namespace, on its outermost links."),
-    counter(network_sent, "host.network.sent_bytes", "bytes", host, "Sent on the same links."),
+    counter(network_sent, "host.network.sent_bytes", "bytes", host,
+            "Sent by the whole network namespace, on its outermost links."),
     counter(pressure_cpu, "host.pressure.cpu_some_us", "us", host, "Time in which some task waited for a CPU."),
     counter(pressure_memory, "host.pressure.memory_some_us", "us", host, "Time in which some task waited for memory."),
     counter(pressure_memory_full, "host.pressure.memory_full_us", "us", host,
@@ -99,7 +102,7 @@ constexpr std::array kCatalogue = {
     counter(device_nvlink_sent, "host.gpu.nvlink_sent_bytes", "bytes", host, "Payload sent over NVLink."),
     counter(device_nvlink_received, "host.gpu.nvlink_received_bytes", "bytes", host, "Payload received over NVLink."),
     counter(device_throttled, "host.gpu.throttled_us", "us", host,
-            "Time with clocks held back for any of the next four causes."),
+            "Time with clocks held back by the power cap, heat, a hardware slowdown or the power brake."),
     counter(device_power_capped, "host.gpu.power_cap_us", "us", host, "Time held back by the power cap."),
     counter(device_thermal, "host.gpu.thermal_us", "us", host, "Time held back by heat."),
     counter(device_hardware_slowdown, "host.gpu.hardware_slowdown_us", "us", host,
@@ -137,6 +140,24 @@ Series describe(Metric metric, std::string_view device) {
           .kind = entry.kind,
           .scope = entry.scope,
           .aggregate = entry.aggregate};
+}
+
+Series describe_own(std::string name, Kind kind) {
+  const bool counts = kind == Kind::counter;
+  return {.key = std::move(name),
+          .kind = kind,
+          .aggregate = counts ? Aggregate::sum : Aggregate::mean,
+          .floating = !counts};
+}
+
+std::string column_name(const Series& series) {
+  if (is_own(series) && series.kind == Kind::counter) return series.key + std::string(kOwnCounterSuffix);
+  return series.device.empty() ? series.key : series.key + '[' + series.device + ']';
+}
+
+bool is_reserved_name(std::string_view name) {
+  return name.ends_with(kOwnCounterSuffix) || name == "unix_s" ||
+         find_metric(to_lower(trim(take_until(name, '[')))) != nullptr;
 }
 
 }  // namespace runmeter

@@ -114,4 +114,14 @@ struct Series {
 
 Series describe(Metric metric, std::string_view device = {});
 
+/// A series under the user's own name has no unit.
+Series describe_own(std::string name, Kind kind);
+inline bool is_own(const Series& series) { return series.unit.empty() && !series.key.empty(); }
+
+/// In a table: "KEY", "KEY[DEVICE]", or for a counter of the user's own "NAME[count]".
+std::string column_name(const Series& series);
+inline constexpr std::string_view kOwnCounterSuffix = "[count]";
+/// As a column's name, it would be taken for something else.
+bool is_reserved_name(std::string_view name);
+
 }  // namespace runmeter

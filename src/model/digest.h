@@ -21,6 +21,19 @@ struct SeriesDigest {
   bool operator==(const SeriesDigest&) const = default;
 };
 
+/// What the job used while a phase lasted.
+struct PhaseDigest {
+  std::optional<double> cpu_us;
+  std::optional<double> read_bytes;
+  std::optional<double> write_bytes;
+  std::optional<double> received_bytes;
+  std::optional<double> sent_bytes;
+  std::optional<double> peak_bytes;
+  std::optional<double> gpu_usage_ppm;
+
+  bool operator==(const PhaseDigest&) const = default;
+};
+
 /// All that a report needs of the samples, and what stays of them when a run is pruned.
 struct Digest {
   static constexpr unsigned kRecentStepBits = 26;  // 67 s
@@ -34,6 +47,7 @@ struct Digest {
   int64_t last_time_us = 0;
   std::vector<SeriesDigest> series;
   std::optional<int64_t> recent_from_us;
+  std::vector<PhaseDigest> phases;
 
   bool operator==(const Digest&) const = default;
 };

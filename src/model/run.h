@@ -9,6 +9,7 @@
 #include "model/cloud.h"
 #include "model/digest.h"
 #include "model/gpu.h"
+#include "model/phase.h"
 #include "model/request.h"
 
 namespace runmeter {
@@ -172,6 +173,8 @@ struct Run {
   std::optional<Ending> ending;
   std::optional<Digest> digest;
   std::vector<GpuDevice> gpus;
+  std::vector<PhaseMark> phase_marks;
+  int64_t unrecorded_phases = 0;  // that began after the limit was reached
   Damage damage;
   bool pruned = false;  // only the digest is left of the samples
 

@@ -1,5 +1,8 @@
 #include "model/samples.h"
 
+#include <algorithm>
+#include <span>
+
 namespace runmeter {
 
 void Block::append(const Sample& sample) {
@@ -13,6 +16,16 @@ void Block::append(const Sample& sample) {
     columns[index].known.push_back(value ? 1 : 0);
   }
   times_us.push_back(sample.time_us);
+}
+
+Block Block::slice(size_t first_row, size_t count) const {
+  const auto part = [&](const auto& all) {
+    const auto rest = std::span(all).subspan(first_row, std::min(count, rows() - first_row));
+    return std::vector(rest.begin(), rest.end());
+  };
+  Block block{.first_number = first_number + static_cast<int64_t>(first_row), .times_us = part(times_us)};
+  for (const auto& column : columns) block.columns.push_back({part(column.values), part(column.known)});
+  return block;
 }
 
 void Block::clear() {

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <string_view>
 
@@ -68,20 +69,23 @@ std::vector<char*> to_argv(std::vector<std::string>& words) {
 }
 
 Result<pid_t> spawn(const std::vector<std::string>& command, const InheritedSignals& signals,
-                    const std::string& variable, const std::string& value) {
+                    std::vector<std::string> settings) {
   auto words = command;
   const auto arguments = to_argv(words);
 
-  const auto prefix = variable + "=";
-  auto setting = prefix + value;
   std::vector<char*> environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!std::string_view(*entry).starts_with(prefix)) environment.push_back(*entry);
+    const auto replaces = [&](std::string_view setting) {
+      return std::string_view(*entry).starts_with(setting.substr(0, setting.find('=') + 1));
+    };
+    if (std::ranges::none_of(settings, replaces)) environment.push_back(*entry);
   }
-  environment.push_back(setting.data());
+  for (auto& setting : settings) environment.push_back(setting.data());
   environment.push_back(nullptr);
   return fork_and_exec(arguments.data(), environment.data(), signals);
 }
+
+int exit_status_of(const Error& failure) { return failure.code == ENOENT ? 127 : 126; }
 
 void release_inherited_descriptors() {
   if (const auto names = list_directory("/proc/self/fd")) {

@@ -22,9 +22,11 @@ InheritedSignals block_all_signals();
 /// Pointers into `words`, ending in null, as exec takes them.
 std::vector<char*> to_argv(std::vector<std::string>& words);
 
-/// Starts `command` as a shell would, with one variable set. A failure carries the errno of exec.
+/// Starts `command` as a shell would, with these "NAME=VALUE" set. A failure carries the errno of exec.
 Result<pid_t> spawn(const std::vector<std::string>& command, const InheritedSignals& signals,
-                    const std::string& variable, const std::string& value);
+                    std::vector<std::string> settings);
+/// 127 or 126, as a shell gives for a command that it cannot run.
+int exit_status_of(const Error& failure);
 
 /// Closes all that we inherited but standard error, so that a pipe closes when the command closes it. A file that
 /// this process has locked stays open too, since closing it would release the lock.

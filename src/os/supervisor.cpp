@@ -28,7 +28,9 @@ bool is_pending(int signal) {
 int Supervisor::wait_for_exit() {
   while (true) {
     const auto signal = next_signal();
-    if (signal.si_signo != SIGCHLD) {
+    if (signal.si_signo == SIGIO && signal.si_code == POLL_MSG && on_message_) {
+      on_message_();
+    } else if (signal.si_signo != SIGCHLD) {
       pass_on(signal);
     } else if (const auto status = collect_children()) {
       return *status;

@@ -19,7 +19,9 @@ class Supervisor {
   /// Must wait for the dead child and return its status.
   using Reaper = std::function<int(pid_t)>;
 
-  Supervisor(pid_t command, Reaper reap) : command_(command), reap_(std::move(reap)), group_(command) {}
+  /// `on_message` is called for the signal that an Inbox asked for.
+  Supervisor(pid_t command, Reaper reap, std::function<void()> on_message = {})
+      : command_(command), reap_(std::move(reap)), on_message_(std::move(on_message)), group_(command) {}
 
   /// Returns the command's status from wait.
   int wait_for_exit();
@@ -32,6 +34,7 @@ class Supervisor {
 
   pid_t command_;
   Reaper reap_;
+  std::function<void()> on_message_;
   ProcessGroup group_;
   long pause_ms_ = 2;  // A command that ends sooner than this is spared the cost of a witness.
   bool witness_tried_ = false;

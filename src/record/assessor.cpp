@@ -22,7 +22,7 @@ Verdict Assessor::assess(const Report& report, std::span<const PastRun> past) co
 std::vector<PastRun> Assessor::find_past(const Report& report) const {
   if (!history_) return {};
   complete_index(*history_);
-  return find_runs_before(*history_, report, Reach::all_runs);
+  return find_runs_before(*history_, report);
 }
 
 bool Assessor::is_worth_it(const Report& report) {
@@ -30,7 +30,7 @@ bool Assessor::is_worth_it(const Report& report) {
 }
 
 Verdict Assessor::assess_at_exit(const Report& report) const {
-  const auto past = history_ ? find_runs_before(*history_, report, Reach::latest_runs) : std::vector<PastRun>{};
+  const auto past = history_ ? find_runs_before(*history_, report) : std::vector<PastRun>{};
   const bool priced = report.cloud.usd_per_hour || !report.cloud.instance_type.empty();
   if (priced || report.duration_s >= settings_.thresholds.shortest_job) return assess(report, past);
   return judge(report, {settings_.thresholds, past, nullptr, settings_.market});

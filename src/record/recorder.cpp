@@ -16,6 +16,12 @@ namespace runmeter {
 namespace {
 
 constexpr int64_t kStartUp = 10 * kMillisecond;
+/// While a job keeps writing messages, they are read this often rather than as each comes.
+constexpr int64_t kListeningPause = 20 * kMillisecond;
+constexpr int64_t kFirstListen = 2 * kMillisecond;
+constexpr int64_t kPromptReads = 16;
+/// Between the samples that the edges of phases ask for.
+constexpr int64_t kShortestSample = 5 * kMillisecond;
 constexpr int64_t kShortestSuspension = 500 * kMillisecond;
 
 Identity identify(const Launch& launch, const Settings& settings) {
@@ -61,8 +67,8 @@ int64_t read_suspended_us(const Clock& clock) {
 
 }  // namespace
 
-Launch Launch::now(const Clock& clock, RecordOptions options) {
-  return {.id = random_id(),
+Launch Launch::now(const Clock& clock, RecordOptions options, std::string id) {
+  return {.id = std::move(id),
           .monotonic_us = clock.monotonic_us(),
           .unix_us = clock.unix_us(),
           .own_cpu_us = clock.own_cpu_us(),
@@ -84,6 +90,8 @@ Recorder::Recorder(const System& system, const Launch& launch, const Result<Sett
       quiet_(launch.options.quiet),
       readings_(run_),
       sources_(std::move(sources)),
+      inbox_(launch.inbox),
+      messages_(run_),
       cadence_(choose_cadence(launch, settings_)) {
   // Unreadable settings may have raised the history's limit, so then nothing is pruned.
   if (!loaded) notices_.push_back(format("ignoring the settings: {}", loaded.error().message));
@@ -98,17 +106,41 @@ Recorder::Recorder(const System& system, const Launch& launch, const Result<Sett
   archive_->add_sample(run_, readings_.sample());
   next_sample_us_ = cadence_.next_sample(0);
   next_look_us_ = cadence_.next_look(0, {.own_cpu_us = launch.own_cpu_us});
+  // A command that ends at once is spared the cost.
+  if (inbox_) next_listen_us_ = kFirstListen;
+}
+
+bool Recorder::take_messages() {
+  const auto lines = inbox_->take_lines();
+  // The clocks are read afterwards, so that no line is from the future.
+  if (!lines.empty())
+    messages_.take(lines, {.time_us = clock_->monotonic_us() - started_us_, .unix_us = clock_->unix_us()});
+  return !lines.empty();
+}
+
+void Recorder::listen(int64_t now_us) {
+  const size_t marks = run_.phase_marks.size();
+  // Each read adds to a debt that time pays off, so a few lines at once are heard promptly and a flood is not.
+  const bool flooded = listening_debt_us_ > now_us + (kPromptReads * kListeningPause);
+  if (!flooded) inbox_->signal_next_write();
+  if (take_messages() && !flooded) listening_debt_us_ = std::max(listening_debt_us_, now_us) + kListeningPause;
+  next_listen_us_ = flooded ? now_us + kListeningPause : std::numeric_limits<int64_t>::max();
+  if (inbox_->has_more()) next_listen_us_ = now_us + kListeningPause;
+  if (run_.phase_marks.size() > marks)
+    next_sample_us_ = std::min(next_sample_us_, std::max(now_us, readings_.sample().time_us + kShortestSample));
 }
 
 void Recorder::step() {
   const int64_t now_us = clock_->monotonic_us() - started_us_;
+  if (inbox_) listen(now_us);
+  if (now_us < std::min(next_sample_us_, next_look_us_)) return;
   if (now_us < next_sample_us_) {
     sources_.look(now_us);
   } else {
     take_sample(now_us, Moment::between);
     archive_->add_sample(run_, readings_.sample());
     if (block_.rows() == Block::kUsualRows) {
-      summarizer_.add(run_.series, block_);
+      summarizer_.add(run_, block_);
       archive_->add_block(run_, block_);
       block_.clear();
       release_idle_pages();
@@ -136,12 +168,22 @@ void Recorder::take_sample(int64_t time_us, Moment moment) {
     suspended_us_ += slept_us;
   }
   sources_.sample(readings_, moment);
+  messages_.sample(readings_);
   block_.append(readings_.sample());
 }
 
 Report Recorder::conclude(Ending ending) {
+  if (inbox_) {
+    // A daemon that the job left may write for ever.
+    take_messages();
+    for (int reads = 0; reads < 64 && inbox_->has_more(); ++reads) take_messages();
+    if (const auto complaint = messages_.complaint()) notices_.push_back(*complaint);
+    if (const auto skipped = static_cast<double>(inbox_->skipped_bytes()); skipped > 0)
+      notices_.push_back(format("skipped {} of {}, which came too fast or with no line break", format_bytes(skipped),
+                                kEventsVariable));
+  }
   take_sample(std::max(ending.duration_us, readings_.sample().time_us + 1), Moment::last);
-  summarizer_.add(run_.series, block_);
+  summarizer_.add(run_, block_);
   run_.ending = ending;
   run_.digest = summarizer_.digest();
   return analyse(run_, *run_.digest, false);

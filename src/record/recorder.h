@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <string>
 #include <vector>
@@ -8,8 +9,11 @@
 #include "analysis/summarizer.h"
 #include "collect/sources.h"
 #include "config/settings.h"
+#include "os/environment.h"
+#include "os/inbox.h"
 #include "record/archive.h"
 #include "record/cadence.h"
+#include "record/job_messages.h"
 #include "record/options.h"
 
 namespace runmeter {
@@ -25,8 +29,9 @@ struct Launch {
   Subject subject;
   std::vector<std::string> command;
   RecordOptions options;
+  std::shared_ptr<Inbox> inbox;
 
-  static Launch now(const Clock& clock, RecordOptions options);
+  static Launch now(const Clock& clock, RecordOptions options, std::string id = random_id());
 };
 
 /// Takes one run from its first sample to its report. It never sleeps: the caller calls `step` when it is due.
@@ -37,7 +42,10 @@ class Recorder {
   Recorder(const System& system, const Launch& launch, const Result<Settings>& loaded, Sources sources);
 
   /// On the monotonic clock.
-  [[nodiscard]] int64_t next_step_us() const { return started_us_ + std::min(next_sample_us_, next_look_us_); }
+  [[nodiscard]] int64_t next_step_us() const {
+    return started_us_ + std::min({next_sample_us_, next_look_us_, next_listen_us_});
+  }
+  /// Also early, when the inbox has signalled.
   void step();
   [[nodiscard]] bool subject_ended() { return sources_.tree().ended(); }
 
@@ -50,6 +58,8 @@ class Recorder {
   [[nodiscard]] const Identity& identity() const { return run_.identity; }
 
  private:
+  void listen(int64_t now_us);
+  bool take_messages();
   void take_sample(int64_t time_us, Moment moment);
 
   const Clock* clock_;
@@ -60,6 +70,8 @@ class Recorder {
   Run run_;
   Readings readings_;
   Sources sources_;
+  std::shared_ptr<Inbox> inbox_;
+  JobMessages messages_;
   Cadence cadence_;
   std::unique_ptr<Archive> archive_;
   Summarizer summarizer_;
@@ -68,6 +80,8 @@ class Recorder {
   int64_t samples_ = 0;
   int64_t next_sample_us_ = 0;
   int64_t next_look_us_ = 0;
+  int64_t next_listen_us_ = std::numeric_limits<int64_t>::max();
+  int64_t listening_debt_us_ = 0;
   std::vector<std::string> notices_;
 };
 

@@ -24,12 +24,13 @@ struct RecorderThread::Shared {
   std::condition_variable changed;
   std::optional<Ending> ending;
   Outcome outcome;
+  bool woken = false;
   bool done = false;
 
   std::optional<Ending> wait_until(int64_t monotonic_us) {
     std::unique_lock lock(mutex);
     const std::chrono::steady_clock::time_point deadline{std::chrono::microseconds(monotonic_us)};
-    changed.wait_until(lock, deadline, [&] { return ending.has_value(); });
+    changed.wait_until(lock, deadline, [&] { return ending || std::exchange(woken, false); });
     return ending;
   }
 
@@ -78,6 +79,12 @@ RecorderThread::RecorderThread(Launch launch, std::shared_ptr<Reaper> reaper) : 
   } catch (const std::exception& error) {
     shared_->conclude(error);
   }
+}
+
+void RecorderThread::wake() {
+  const std::scoped_lock lock(shared_->mutex);
+  shared_->woken = true;
+  shared_->changed.notify_all();
 }
 
 Outcome RecorderThread::finish(Ending ending) {

@@ -13,6 +13,8 @@ class RecorderThread {
   /// `reaper` is the launch's, kept alive for as long as the thread may use it.
   RecorderThread(Launch launch, std::shared_ptr<Reaper> reaper);
 
+  /// The job has written a message.
+  void wake();
   /// Waits a bounded time for the report and for the recording to be saved.
   Outcome finish(Ending ending);
 

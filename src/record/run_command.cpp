@@ -3,8 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cerrno>
-
+#include "base/format.h"
 #include "os/spawn.h"
 #include "os/supervisor.h"
 #include "record/recorder_thread.h"
@@ -30,25 +29,33 @@ void run_command(const std::vector<std::string>& command, RecordOptions options,
   const auto reaper =
       std::make_shared<Reaper>(system, has_children() ? list_own_children(system.root) : std::vector<pid_t>{});
 
-  // The command starts before anything is read or written, and with our limits and descriptors still untouched.
-  auto launch = Launch::now(*system.clock, std::move(options));
+  // The command starts before any disk is touched, and with our limits and descriptors still untouched.
+  auto id = random_id();
+  const auto inbox = std::make_shared<Inbox>("runmeter-" + id);
+  auto launch = Launch::now(*system.clock, std::move(options), std::move(id));
   const int64_t started_us = launch.monotonic_us;
-  const auto pid = spawn(command, signals, kRunIdVariable, launch.id);
+  const auto pid = spawn(command, signals,
+                         {format("{}={}", kRunIdVariable, launch.id), format("{}={}", kEventsVariable, inbox->path())});
   if (!pid) {
+    inbox->remove();
     present({.notices = {"cannot run " + pid.error().message}});
-    _exit(pid.error().code == ENOENT ? 127 : 126);
+    _exit(exit_status_of(pid.error()));
   }
   release_inherited_descriptors();
   raise_descriptor_limit();
   use_small_thread_stacks();
 
+  inbox->open();
+  launch.inbox = inbox;
   launch.command = command;
   launch.subject = {.target = Target::command, .pid = *pid, .reaper = reaper.get()};
   RecorderThread recorder(std::move(launch), reaper);
-  std::optional<Supervisor> supervisor(std::in_place, *pid, [&](pid_t child) { return reaper->reap(child); });
+  std::optional<Supervisor> supervisor(
+      std::in_place, *pid, [&](pid_t child) { return reaper->reap(child); }, [&] { recorder.wake(); });
   const int status = supervisor->wait_for_exit();
   const auto ending = to_ending(status, system.clock->monotonic_us() - started_us);
   supervisor.reset();
+  inbox->remove();
   try {
     const auto outcome = recorder.finish(ending);
     exit_like_within(status, kPrintingSeconds);

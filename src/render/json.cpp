@@ -1,6 +1,7 @@
 #include "render/json.h"
 
 #include "analysis/xid.h"
+#include "base/scan.h"
 #include "base/units.h"
 #include "render/json_values.h"
 #include "render/words.h"
@@ -159,23 +160,56 @@ std::string dump(const Json& json, JsonLayout layout) {
   return json.dump(layout == JsonLayout::indented ? 2 : -1, ' ', true, Json::error_handler_t::replace);
 }
 
-std::string render_json(const Report& report, JsonLayout layout) {
+std::string to_json_string(const std::string& text) { return dump(text, JsonLayout::one_line); }
+
+Json phases_json(const Report& report) {
+  auto list = Json::array();
+  for (const auto& phase : report.phases) {
+    auto& json = list.emplace_back();
+    const auto& used = phase.used;
+    json["name"] = phase.name;
+    json["parent"] = or_null(phase.parent);
+    json["lane"] = phase.lane;
+    json["from_s"] = phase.from_s;
+    json["duration_s"] = to_seconds(round_to_whole(phase.seconds() * kSecond));
+    json["share"] = report.duration_s > 0 ? phase.seconds() / report.duration_s : 0;
+    json["ended"] = phase.ended;
+    json["exit_code"] = or_null(phase.exit_code);
+    json["bytes"] = or_null(phase.bytes);
+    json["cpu_seconds"] = or_null(used.cpu_seconds);
+    json["peak_bytes"] = whole(used.peak_bytes);
+    json["gpu_seconds"] = or_null(used.gpu_seconds);
+    json["read_bytes"] = whole(used.read_bytes);
+    json["write_bytes"] = whole(used.write_bytes);
+    json["received_bytes"] = whole(used.received_bytes);
+    json["sent_bytes"] = whole(used.sent_bytes);
+  }
+  return list;
+}
+
+Json report_json(const Report& report) {
   auto json = brief(report);
   json["unavailable"] = by_figure(report.unavailable);
   json["host"] = host(report.host);
   json["host"]["gpus"] = gpu_devices_json(report.host.gpus, false);
   if (report.gpu) json["gpu"]["per_device"] = gpu_devices_json(report.gpu->devices, true);
   json["programs"] = programs(report.programs);
+  json["phases"] = phases_json(report);
+  json["unrecorded_phases"] = report.unrecorded_phases;
   json["events"] = events(report);
   json["recorder"] = {{"cpu_seconds", or_null(report.recorder_cpu.total)},
                       {"peak_bytes", whole(report.recorder_bytes)}};
   json["own_series"] = Json::object();
   for (const auto& [name, usage] : report.own_series)
-    json["own_series"][name] = {
-        {"mean", or_null(usage.mean)}, {"peak", or_null(usage.peak)}, {"latest", or_null(usage.latest)}};
+    json["own_series"][name] = {{"mean", or_null(usage.mean)},
+                                {"peak", or_null(usage.peak)},
+                                {"latest", or_null(usage.latest)},
+                                {"total", or_null(usage.total)}};
   add_verdict(json, report.verdict);
-  return dump(json, layout) + '\n';
+  return json;
 }
+
+std::string render_json(const Report& report, JsonLayout layout) { return dump(report_json(report), layout) + '\n'; }
 
 std::string render_json(std::span<const Checkup> checkups) {
   Json json;
@@ -190,12 +224,10 @@ std::string render_json(std::span<const Checkup> checkups) {
   return dump(json, JsonLayout::indented) + '\n';
 }
 
-std::string render_json_list(std::span<const Report> reports) {
-  // A line for each, so that the tree of only one is in memory at a time.
-  std::string text = R"({"jobs": [)";
-  for (const auto& report : reports)
-    text += (&report == reports.data() ? "\n" : ",\n") + dump(brief(report), JsonLayout::one_line);
-  return text + "\n]}\n";
+std::string render_json_briefly(const Report& report) { return dump(brief(report), JsonLayout::one_line); }
+
+std::string render_json_list(std::span<const std::string> jobs) {
+  return std::string(R"({"jobs": [)") + (jobs.empty() ? "" : "\n") + join(jobs, ",\n") + "\n]}\n";
 }
 
 }  // namespace runmeter

@@ -32,6 +32,9 @@ inline Json time_or_null(int64_t unix_us) { return unix_us > 0 ? Json(format_utc
 
 std::string dump(const Json& json, JsonLayout layout);
 
+Json report_json(const Report& report);
+Json phases_json(const Report& report);
+Json figures_json(const PastRun& run);
 Json cloud_json(const Cloud& cloud);
 Json cost_json(const std::optional<Cost>& cost);
 void add_verdict(Json& json, const Verdict& verdict);

@@ -72,18 +72,6 @@ Json finding_json(const Finding& finding) {
   return json;
 }
 
-Json figures_json(const PastRun& run) {
-  Json json;
-  json["duration_s"] = or_null(run.duration_s);
-  json["cpu"]["mean_cores"] = or_null(run.mean_cores);
-  json["cpu"]["peak_cores"] = or_null(run.peak_cores);
-  json["memory"]["mean_bytes"] = whole(run.mean_bytes);
-  json["memory"]["peak_bytes"] = whole(run.peak_bytes);
-  json["gpu"]["utilization"] = or_null(run.gpu_utilization);
-  json["gpu"]["device_peak_bytes"] = whole(run.gpu_peak_bytes);
-  return json;
-}
-
 Json history_json(const Comparison& history) {
   Json json;
   json["runs"] = Json::array();
@@ -97,6 +85,18 @@ Json history_json(const Comparison& history) {
 }
 
 }  // namespace
+
+Json figures_json(const PastRun& run) {
+  Json json;
+  json["duration_s"] = or_null(run.duration_s);
+  json["cpu"]["mean_cores"] = or_null(run.mean_cores);
+  json["cpu"]["peak_cores"] = or_null(run.peak_cores);
+  json["memory"]["mean_bytes"] = whole(run.mean_bytes);
+  json["memory"]["peak_bytes"] = whole(run.peak_bytes);
+  json["gpu"]["utilization"] = or_null(run.gpu_utilization);
+  json["gpu"]["device_peak_bytes"] = whole(run.gpu_peak_bytes);
+  return json;
+}
 
 Json cloud_json(const Cloud& cloud) {
   if (cloud.vendor.empty() && cloud.region.empty() && cloud.instance_type.empty()) return {};

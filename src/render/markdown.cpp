@@ -13,23 +13,6 @@ namespace {
 
 constexpr size_t kSparklineWidth = 24;
 
-std::string table_row(const std::vector<std::string>& cells) {
-  std::string line = "|";
-  for (const auto& cell : cells) line += format(" {} |", escape_markdown(cell));
-  return line + '\n';
-}
-
-std::string to_markdown(const TextTable& table) {
-  std::string out;
-  for (const auto& row : table) {
-    out += table_row(row);
-    if (&row != table.data()) continue;
-    for (size_t column = 0; column < row.size(); ++column) out += column == 0 ? "|---" : "|--:";
-    out += "|\n";
-  }
-  return out.empty() ? out : '\n' + out;
-}
-
 std::string verdict_in_brief(const Verdict& verdict) {
   std::string out;
   for (const auto& finding : verdict.findings) {
@@ -63,10 +46,11 @@ std::string render_markdown(const Report& report) {
   out += "| Resource | Over time | Mean | Peak | |\n|---|---|--:|--:|---|\n";
   for (const auto& row : summary.resources) {
     const auto shape = row.timeline.size() < 2 ? "" : sparkline(row.timeline, row.top, kSparklineWidth);
-    out += table_row({row.label, shape, row.mean, row.peak, row.context});
+    out += to_markdown_row({row.label, shape, row.mean, row.peak, row.context});
   }
+  out += to_markdown(summary.phases);
   if (!summary.programs.empty()) out += "\n| Program | CPU | Share | Largest process |\n|---|--:|--:|--:|\n";
-  for (const auto& row : summary.programs) out += table_row({row.name, row.cpu, row.share, row.peak});
+  for (const auto& row : summary.programs) out += to_markdown_row({row.name, row.cpu, row.share, row.peak});
   out += to_markdown(tabulate_history(report)) + advice_in_full(report.verdict);
 
   out += format("\n- **Run:** {}\n", escape_markdown(report.identity.id));

@@ -11,6 +11,7 @@ namespace runmeter {
 namespace {
 
 constexpr size_t kGpusListed = 8;
+constexpr size_t kOwnInBrief = 6;
 
 using Formatter = std::string (*)(double);
 
@@ -70,9 +71,8 @@ class Rows {
       add_traffic("RDMA in", ports->received, bound_sign(report_, "interconnect.received_bytes"), "host-wide");
       add_traffic("RDMA out", ports->sent, bound_sign(report_, "interconnect.sent_bytes"), "host-wide");
     }
+    add_own();
     if (!full_) return std::move(rows_);
-    for (const auto& [name, usage] : report_.own_series)
-      rows_.push_back(row(clip(printable(name), 24), usage, format_any));
     if (report_.processes.peak) rows_.push_back(row("Processes", report_.processes, format_whole));
     if (report_.threads.peak) rows_.push_back(row("Threads", report_.threads, format_whole));
     add_host();
@@ -84,6 +84,15 @@ class Rows {
     if (!usage.total || (!full_ && *usage.total == 0)) return;
     rows_.push_back(
         row(std::move(label), usage, format_rate, format("{}{} {}", sign, format_bytes(*usage.total), scope)));
+  }
+
+  void add_own() {
+    if (!full_ && report_.own_series.size() > kOwnInBrief) return;
+    for (const auto& [name, usage] : report_.own_series) {
+      const auto context = usage.total ? format("a second; {} in all", format_any(*usage.total))
+                                       : format("last {}", format_any(usage.latest.value_or(NAN)));
+      rows_.push_back(row(clip(printable(name), 24), usage, format_any, context));
+    }
   }
 
   void add_scaled(ResourceRow added, std::optional<double> top) {

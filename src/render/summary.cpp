@@ -141,6 +141,7 @@ Summary summarize(const Report& report, Detail detail) {
   const bool full = detail == Detail::full;
   Summary summary{.resources = resource_rows(report, detail),
                   .programs = program_rows(report, full ? 10 : 3),
+                  .phases = tabulate_phases(report, full ? 40 : 8),
                   .alerts = alerts(report),
                   .facts = full ? facts(report) : std::vector<Label>{}};
   summarize_gpus(report, detail, summary);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/report.h"
+#include "render/phase_table.h"
 
 namespace runmeter {
 
@@ -32,6 +33,7 @@ struct ProgramRow {
 struct Summary {
   std::vector<ResourceRow> resources;
   std::vector<ProgramRow> programs;
+  TextTable phases;
   std::vector<std::string> alerts;
   std::vector<Label> facts;
   std::vector<std::string> notes;

@@ -99,6 +99,8 @@ std::string render_terminal(const Report& report, Detail detail, ScreenStyle sty
   draw_resources(screen, summary.resources, report.state == State::running);
   draw_programs(screen, summary.programs);
   screen.blank_line();
+  draw_table(screen, summary.phases, 1, kIndent);
+  screen.blank_line();
   for (const auto& fact : summary.facts)
     screen.paragraph(format("{}: {}", fact.key, fact.value), Ink::plain, kIndent, 2);
   screen.blank_line();

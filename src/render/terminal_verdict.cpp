@@ -14,19 +14,6 @@ namespace {
 constexpr size_t kIndent = 2;
 constexpr size_t kFindingsInBrief = 5;
 
-/// The first `text_columns` align to the left.
-void draw_table(Screen& screen, const TextTable& table, size_t text_columns, size_t indent) {
-  if (table.empty()) return;
-  std::vector<Row> rows;
-  for (const auto& cells : table) {
-    auto& row = rows.emplace_back();
-    for (const auto& cell : cells) row.push_back({cell, rows.size() == 1 ? Ink::faint : Ink::plain});
-  }
-  std::vector alignments(table.front().size(), Align::right);
-  std::fill_n(alignments.begin(), text_columns, Align::left);
-  screen.table(std::move(rows), alignments, indent);
-}
-
 void say(Screen& screen, const std::string& text, Ink ink) {
   if (!text.empty()) screen.paragraph(text, ink, kIndent, 2);
 }

@@ -38,7 +38,7 @@ std::string describe_best(const Proposal& best) {
 std::vector<std::string> describe_offer(const Offer& offer, const Price& price) {
   const auto& size = offer.size;
   std::string gpus;
-  if (size.gpus != 0) gpus = format("{} {}", size.gpus ? format("{:g}", *size.gpus) : "?", size.gpu_model);
+  if (size.gpus != 0) gpus = format("{} × {}", size.gpus ? format("{:g}", *size.gpus) : "?", size.gpu_model);
   if (size.gpu_memory_bytes)
     gpus += format(" {} GiB", round_to_whole(static_cast<double>(*size.gpu_memory_bytes) / kGiB));
   return {offer.instance_type,
@@ -53,15 +53,6 @@ std::vector<std::string> describe_offer(const Offer& offer, const Price& price) 
 const std::vector<std::string>& offer_headings() {
   static const std::vector<std::string> headings = {"server", "where", "CPUs", "memory", "GPUs", "an hour"};
   return headings;
-}
-
-TextTable without_empty_columns(TextTable table) {
-  if (table.size() < 2) return {};
-  for (size_t column = table.front().size(); column-- > 0;) {
-    if (std::any_of(table.begin() + 1, table.end(), [&](const auto& row) { return !row[column].empty(); })) continue;
-    for (auto& row : table) row.erase(row.begin() + static_cast<ptrdiff_t>(column));
-  }
-  return table;
 }
 
 }  // namespace
@@ -139,7 +130,7 @@ TextTable tabulate_history(const Report& report) {
                      row("this one", to_past_run(report))};
   for (auto run = history.runs.rbegin(); run != history.runs.rend(); ++run)
     table.push_back(row(run->id.substr(0, 8), *run));
-  return without_empty_columns(std::move(table));
+  return tidy(std::move(table));
 }
 
 TextTable tabulate_proposals(const Advice& advice) {
@@ -150,7 +141,7 @@ TextTable tabulate_proposals(const Advice& advice) {
     row.insert(row.end(), {proposal.duration_s ? format_seconds(*proposal.duration_s) : "",
                            proposal.usd_per_run ? format_usd(*proposal.usd_per_run) : "", describe_saving(proposal)});
   }
-  return without_empty_columns(std::move(table));
+  return tidy(std::move(table));
 }
 
 TextTable tabulate_offers(const std::vector<Offer>& offers, bool spot) {
@@ -160,7 +151,7 @@ TextTable tabulate_offers(const std::vector<Offer>& offers, bool spot) {
     const auto price = offer.price(spot).value_or(Price{});
     table.emplace_back(describe_offer(offer, price)).push_back(price.unix_day > 0 ? format_day(price.unix_day) : "");
   }
-  return without_empty_columns(std::move(table));
+  return tidy(std::move(table));
 }
 
 }  // namespace runmeter

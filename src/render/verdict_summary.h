@@ -7,11 +7,9 @@
 #include <vector>
 
 #include "analysis/report.h"
+#include "render/text_table.h"
 
 namespace runmeter {
-
-/// The first row is the heading. Empty if there is nothing to list.
-using TextTable = std::vector<std::vector<std::string>>;
 
 /// "4 CPUs, 12 GiB and 1 GPU with 10 GiB".
 std::string describe_request(const Advice& advice);

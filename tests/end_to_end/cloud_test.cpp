@@ -97,8 +97,7 @@ TEST_F(Clouds, TheAnswerIsRememberedAndARunNeverAsks) {
   });
   ASSERT_EQ(detect(service).code, 0);
   requests = 0;
-  const auto finished =
-      wrap(kBrief, {}, {.environment = {"RUNMETER_VENDOR=", "RUNMETER_METADATA_URL=" + service.url}});
+  const auto finished = wrap(kBrief, {}, {.environment = {"RUNMETER_VENDOR=", "RUNMETER_METADATA_URL=" + service.url}});
   EXPECT_THAT(finished.err, HasSubstr("at $0.101 an hour"));
   EXPECT_EQ(show()["cloud"]["instance_type"], "m7i.large");
   EXPECT_EQ(requests, 0);

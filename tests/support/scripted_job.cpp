@@ -71,7 +71,7 @@ Report ScriptedJob::report() const {
   if (running) ended.ending.reset();
   if (ended.ending) ended.ending->duration_us = std::llround(seconds * kSecond);
   Summarizer summarizer;
-  summarizer.add(run.series, samples());
+  summarizer.add(run, samples());
   return analyse(ended, summarizer.digest(), running);
 }
 

@@ -4,53 +4,106 @@
 #include <stdexcept>
 
 #include "analysis/summarizer.h"
+#include "base/format.h"
 #include "base/units.h"
 #include "history/recording_writer.h"
 
 namespace runmeter {
+namespace {
+
+void require(const Result<>& result) {
+  if (!result) throw std::runtime_error(result.error().message);
+}
+
+class Generator {
+ public:
+  explicit Generator(const SyntheticRun& shape)
+      : run{.identity = {.id = shape.id,
+                         .name = shape.name,
+                         .project = "tests",
+                         .started_unix_us = shape.started_unix_us,
+                         .interval_us = kSecond}} {
+    for (int64_t index = 0; index < shape.gpus; ++index)
+      run.gpus.push_back({.id = format("GPU-{}", index),
+                          .name = "NVIDIA H100",
+                          .vendor = "nvidia",
+                          .index = index,
+                          .holding = Holding::scheduler});
+    for (const auto& entry : catalogue()) {
+      const bool of_gpus = entry.key.find("gpu.") != std::string::npos || entry.key.starts_with("host.rdma");
+      if (entry.metric < Metric::gpu_utilization || entry.metric > Metric::device_rejected) {
+        if (!of_gpus || shape.gpus > 0) add_series(describe(entry.metric));
+      } else if (entry.metric < Metric::device_xids) {
+        for (const auto& device : run.gpus) add_series(describe(entry.metric, device.id));
+      }
+    }
+  }
+
+  const Sample& next() {
+    if (!std::exchange(started_, true)) return sample_;
+    sample_.time_us = (++sample_.number * kSecond) + static_cast<int64_t>(random_() % 200);
+    for (size_t index = 0; index < run.series.size(); ++index) {
+      const auto& series = run.series[index];
+      const auto noise = static_cast<int64_t>(random_() % 201);
+      auto& value = sample_.values[index];
+      if (series.kind == Kind::counter) {
+        value = value.value_or(0) + (noise * 1000);
+      } else if (series.device.empty() && !series.key.starts_with("gpu.")) {
+        value = value.value_or(0) + ((noise - 100) * kKiB);
+      } else {
+        value = first_level(series) / 200 * noise;
+      }
+    }
+    sample_.values[0] = 2 * sample_.time_us;
+    return sample_;
+  }
+
+  void end(const Summarizer& summarizer) {
+    run.digest = summarizer.digest();
+    run.ending = {.duration_us = sample_.time_us, .exit_code = 0};
+  }
+
+  Run run;
+
+ private:
+  static int64_t first_level(const Series& series) {
+    if (series.kind == Kind::counter) return 0;
+    if (series.key.find("gpu.") == std::string::npos || series.unit == "bytes") return kGiB;
+    return series.unit == "ppm" ? kWhole : 80'000;
+  }
+
+  void add_series(const Series& series) {
+    run.series.push_back(series);
+    sample_.values.emplace_back(first_level(series));
+  }
+
+  std::mt19937_64 random_{1};
+  Sample sample_;
+  bool started_ = false;
+};
+
+}  // namespace
 
 void write_synthetic_run(const std::string& path, const SyntheticRun& shape) {
-  const auto require = [](const Result<>& result) {
-    if (!result) throw std::runtime_error(result.error().message);
-  };
-  Run run{.identity = {.id = shape.id,
-                       .name = shape.name,
-                       .project = "tests",
-                       .started_unix_us = shape.started_unix_us,
-                       .interval_us = kSecond}};
-  Sample sample;
-  for (const auto& entry : catalogue()) {
-    if (entry.key.find("gpu.") != std::string::npos || entry.key.starts_with("host.rdma")) continue;
-    run.series.push_back(describe(entry.metric));
-    sample.values.emplace_back(entry.kind == Kind::counter ? 0 : kGiB);
-  }
+  Generator job(shape);
   const auto writer = RecordingWriter::create(path).value();
-  std::mt19937_64 random(1);
   Summarizer summarizer;
   Block block;
-  for (; sample.number < shape.samples; ++sample.number) {
+  for (int64_t number = 0; number < shape.samples; ++number) {
     if (block.rows() == Block::kUsualRows) {
-      summarizer.add(run.series, block);
-      if (shape.packed) writer->add_block(run, block);
+      summarizer.add(job.run, block);
+      if (shape.packed) writer->add_block(job.run, block);
       block.clear();
     }
-    if (sample.number > 0) {
-      sample.time_us = (sample.number * kSecond) + static_cast<int64_t>(random() % 200);
-      for (size_t index = 0; index < run.series.size(); ++index) {
-        const auto noise = static_cast<int64_t>(random() % 201);
-        const int64_t step = run.series[index].kind == Kind::counter ? noise * 1000 : (noise - 100) * kKiB;
-        sample.values[index] = sample.values[index].value_or(0) + step;
-      }
-      sample.values[0] = 2 * sample.time_us;
-    }
-    require(writer->add_sample(run, sample));
+    const auto& sample = job.next();
+    // The frames of a run that will be packed are thrown away, and hundreds of series make them slow to write.
+    if (shape.gpus == 0 || number == 0) require(writer->add_sample(job.run, sample));
     block.append(sample);
   }
   if (!shape.finished) return;
-  summarizer.add(run.series, block);
-  run.digest = summarizer.digest();
-  run.ending = {.duration_us = sample.time_us, .exit_code = 0};
-  require(writer->finish(run, block));
+  summarizer.add(job.run, block);
+  job.end(summarizer);
+  require(writer->finish(job.run, block));
 }
 
 }  // namespace runmeter

@@ -16,16 +16,16 @@ namespace {
 using Points = std::vector<std::pair<double, std::optional<int64_t>>>;
 
 SeriesDigest digest_of(Metric metric, const Points& points, size_t block_rows = 512) {
-  const std::vector series = {describe(metric)};
+  const Run run{.series = {describe(metric)}};
   Summarizer summarizer;
   Block block;
   for (const auto& [seconds, value] : points) {
     block.append({.time_us = std::llround(seconds * kSecond), .values = {value}});
     if (block.rows() < block_rows) continue;
-    summarizer.add(series, block);
+    summarizer.add(run, block);
     block.clear();
   }
-  summarizer.add(series, block);
+  summarizer.add(run, block);
   return summarizer.digest().series.at(0);
 }
 

@@ -138,7 +138,7 @@ struct GpuSourceTest : testing::Test, FakeMachine {
       block.append(readings.sample());
     }
     Summarizer summarizer;
-    summarizer.add(run.series, block);
+    summarizer.add(run, block);
     return analyse(run, summarizer.digest(), true);
   }
 };

@@ -1,0 +1,93 @@
+#include "model/job_message.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "base/escape.h"
+#include "base/format.h"
+#include "base/scan.h"
+#include "base/units.h"
+
+namespace runmeter {
+namespace {
+
+using enum JobMessage::Verb;
+
+constexpr std::array<std::string_view, 4> kVerbs = {"begin", "end", "metric", "count"};
+constexpr size_t kLongestName = 200;
+
+/// Keys that a later release may add are passed over.
+Result<> set_attribute(JobMessage& message, std::string_view key, std::string_view value) {
+  if (key == "id") message.id = value;
+  if (key == "parent") message.parent_id = value;
+  if (key == "time") {
+    // Some locales give $EPOCHREALTIME a comma.
+    std::string seconds(value);
+    std::ranges::replace(seconds, ',', '.');
+    const double number = parse_number(seconds).value_or(-1);
+    if (number < 1e9 || number > 1e10) return fail("time= takes Unix seconds");
+    message.unix_us = round_to_whole(number * kSecond);
+  }
+  if (key == "bytes" || key == "exit") {
+    auto& place = key == "bytes" ? message.bytes : message.exit_code;
+    place = parse_count(value);
+    if (!place) return fail(format("{}= takes a whole number", key));
+  }
+  return {};
+}
+
+Result<> take_value(JobMessage& message, std::string_view& rest) {
+  const size_t gap = rest.find_last_of(" \t");
+  const std::string word(rest.substr(gap + 1));
+  char* end = nullptr;
+  // A loss that has become NaN is a value too.
+  message.value = std::strtod(word.c_str(), &end);
+  if (gap == std::string_view::npos || *end != '\0') return fail("it needs a name and then a number");
+  rest = trim(rest.substr(0, gap));
+  const bool whole =
+      message.value >= 0 && message.value < 1e18 && static_cast<double>(round_up(message.value)) == message.value;
+  if (message.verb == count && !whole) return fail("count takes a whole number from 0 up");
+  return {};
+}
+
+}  // namespace
+
+std::optional<JobMessage::Verb> parse_verb(std::string_view word) {
+  const auto* found = std::ranges::find(kVerbs, to_lower(word));
+  return found == kVerbs.end() ? std::nullopt : std::optional(static_cast<JobMessage::Verb>(found - kVerbs.begin()));
+}
+
+Result<JobMessage> parse_message(std::string_view line) {
+  if (line.size() > kLongestMessage) return fail(format("it is longer than {} bytes", kLongestMessage));
+  JobMessage message;
+  auto word = take_word(line);
+  for (; word.find('=') != std::string_view::npos; word = take_word(line)) {
+    const auto key = take_until(word, '=');
+    if (const auto set = set_attribute(message, key, word); !set) return fail(set.error());
+  }
+  const auto verb = parse_verb(word);
+  if (!verb) return fail("it has no begin, end, metric or count");
+  message.verb = *verb;
+  line = trim(line);
+  if (*verb == metric || *verb == count) {
+    if (const auto taken = take_value(message, line); !taken) return fail(taken.error());
+  }
+  message.name = clip(printable(line), kLongestName);
+  if (message.name.empty() && *verb != end) return fail("it has no name");
+  return message;
+}
+
+std::string to_line(const JobMessage& message) {
+  std::string line;
+  if (message.unix_us) line += format("time={}.{:06} ", *message.unix_us / kSecond, *message.unix_us % kSecond);
+  if (!message.id.empty()) line += format("id={} ", message.id);
+  if (!message.parent_id.empty()) line += format("parent={} ", message.parent_id);
+  if (message.bytes) line += format("bytes={} ", *message.bytes);
+  if (message.exit_code) line += format("exit={} ", *message.exit_code);
+  line += format("{} {}", kVerbs.at(static_cast<size_t>(message.verb)), clip(printable(message.name), kLongestName));
+  if (message.verb == metric || message.verb == count) line += format(" {}", message.value);
+  return line + '\n';
+}
+
+}  // namespace runmeter

@@ -1,0 +1,182 @@
+// The only file that knows uPlot. The cursor, highlights and events are elements that lie over its canvas.
+
+import uPlot from "uplot";
+import type { Unit } from "./data";
+import { type Chart, indexAt, type Line } from "./plot";
+import { colorVariable } from "./theme";
+import { IN_UNIT, moment, number } from "./units";
+import type { Span } from "./view";
+
+/** These match --gutter-* in style.css. */
+const GUTTER = { left: 72, right: 14, top: 14, bottom: 24 };
+const HEIGHT = 160;
+const FONT = "11px system-ui, sans-serif";
+
+const TIME_STEPS = [
+  ...[0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30],
+  ...[1, 2, 5, 10, 15, 30].map((minutes) => minutes * 60),
+  ...[1, 2, 3, 6, 12].map((hours) => hours * 3600),
+  ...[1, 2, 7, 14, 30, 90, 365, 3650].map((days) => days * 86400),
+];
+const POWERS_OF_TWO = Array.from({ length: 62 }, (_, power) => 2 ** power);
+
+const color = (variable: string) => getComputedStyle(document.documentElement).getPropertyValue(variable);
+
+function stepsFor(unit: Unit): { incrs?: number[] } {
+  return unit === "count" || unit.startsWith("bytes") ? { incrs: POWERS_OF_TWO } : {};
+}
+
+/** The lowest that an axis reaches to, so that an idle line does not fill it. */
+export const LEAST_TOP: Partial<Record<Unit, number>> = {
+  cores: 0.1,
+  share: 1,
+  count: 1,
+  bytes: 1024,
+  "bytes/s": 1024,
+};
+
+function rangeOf(chart: Chart, times: number[], span: Span): Span {
+  // A line through the job's own values runs on to those outside the span.
+  const [from, to] = chart.lines.some((line) => line.sparse) ? [0, Infinity] : span;
+  const shown = chart.lines
+    .flatMap((line) => [line.mean, line.high])
+    .flatMap((values) => values.slice(indexAt(times, from), indexAt(times, to) + 1))
+    .filter((value) => value !== null);
+  const low = shown.reduce((least, value) => Math.min(least, value), shown[0] ?? 0);
+  const high = shown.reduce((most, value) => Math.max(most, value), low);
+  if (chart.unit === "number") return uPlot.rangeNum(low, high, 0.1, true) as Span;
+  // A limit far above the lines would flatten them.
+  const limits = chart.limits.map((limit) => limit.value).filter((value) => value <= 8 * high);
+  const top = Math.max(high, LEAST_TOP[chart.unit] ?? 0, ...limits) || 1;
+  return [0, chart.unit === "share" ? top : top * 1.04];
+}
+
+/** uPlot's own steps leave out the one that follows a gap. */
+const steps: uPlot.Series.PathBuilder = (plot, series) => {
+  const times = plot.data[0];
+  const values = plot.data[series] ?? [];
+  const { left, width, top, height } = plot.bbox;
+  const xOf = (index: number) =>
+    Math.min(left + width + 9, Math.max(left - 9, plot.valToPos(times[index] ?? 0, "x", true)));
+  const stroke = new Path2D();
+  const fill = new Path2D();
+  for (let index = 1; index < times.length; index++) {
+    const value = values[index] ?? null;
+    if (value === null) continue;
+    const y = Math.max(top - 9, plot.valToPos(value, "y", true));
+    const from = xOf(index - 1);
+    if ((values[index - 1] ?? null) === null) stroke.moveTo(from, y);
+    else stroke.lineTo(from, y);
+    stroke.lineTo(xOf(index), y);
+    fill.rect(from, y, xOf(index) - from, top + height - y);
+  }
+  return { stroke, fill };
+};
+
+function drawLimits(chart: Chart, plot: uPlot) {
+  const { ctx, bbox } = plot;
+  const ratio = uPlot.pxRatio;
+  ctx.save();
+  ctx.strokeStyle = color("--limit");
+  ctx.lineWidth = ratio;
+  ctx.setLineDash([6 * ratio, 4 * ratio]);
+  ctx.beginPath();
+  for (const limit of chart.limits) {
+    const y = Math.round(plot.valToPos(limit.value, "y", true)) + ratio / 2;
+    if (y < bbox.top) continue;
+    ctx.moveTo(bbox.left, y);
+    ctx.lineTo(bbox.left + bbox.width, y);
+  }
+  ctx.stroke();
+  ctx.restore();
+}
+
+function seriesOf(line: Line, alone: boolean): { peak: uPlot.Series; mean: uPlot.Series } {
+  const ink = (alpha: string) => color(line.role === "host" && alone ? "--host" : colorVariable(line.color)) + alpha;
+  const shape = line.sparse ? { spanGaps: true } : { paths: steps, points: { show: false } };
+  return {
+    peak: { ...shape, points: { show: false }, stroke: () => ink("55"), width: 1 },
+    mean: {
+      ...shape,
+      stroke: () => ink(line.role === "host" ? "b0" : ""),
+      fill: line.role === "job" && !line.sparse ? () => ink("1c") : undefined,
+      width: line.role === "host" ? 1.25 : 1.5,
+      dash: line.role === "host" && !alone ? [3, 2] : undefined,
+    },
+  };
+}
+
+/** With no other line to tell it from, the host's is grey. */
+export const hasOneHostLine = (chart: Chart) =>
+  chart.lines.filter((line) => line.role === "host").length === 1 &&
+  chart.lines.every((line) => line.role !== "job" || line.color === 0);
+
+export interface Canvas {
+  show(span: Span): void;
+  redraw(): void;
+  destroy(): void;
+}
+
+export function createCanvas(parent: HTMLElement, chart: Chart, times: number[], span: Span, alone: boolean): Canvas {
+  let shown = span;
+  // The job's lines go on top, and every line's peaks beneath them all.
+  const lines = [...chart.lines].sort(
+    (first, second) => Number(second.role === "host") - Number(first.role === "host"),
+  );
+  const peaked = lines.filter((line) => line.high !== line.mean);
+  const axis = { font: FONT, stroke: () => color("--muted"), ticks: { show: false }, gap: 5 };
+  const grid = { stroke: () => color("--grid"), width: 1 };
+  const tick = chart.unit === "cores" ? number : IN_UNIT[chart.unit];
+  const plot = new uPlot(
+    {
+      width: parent.clientWidth,
+      height: HEIGHT,
+      padding: [GUTTER.top, GUTTER.right, 0, 0],
+      legend: { show: false },
+      cursor: { show: false },
+      scales: {
+        x: { time: false, range: () => shown },
+        y: { range: () => rangeOf(chart, times, shown) },
+      },
+      axes: [
+        {
+          ...axis,
+          grid,
+          size: GUTTER.bottom,
+          space: 72,
+          incrs: TIME_STEPS,
+          values: (_plot, splits, _axis, _space, step) => splits.map((time) => moment(time, step)),
+        },
+        {
+          ...axis,
+          ...stepsFor(chart.unit),
+          grid,
+          size: GUTTER.left,
+          space: 26,
+          values: (_, splits) => splits.map(tick),
+        },
+      ],
+      series: [
+        {},
+        ...peaked.map((line) => seriesOf(line, alone).peak),
+        ...lines.map((line) => seriesOf(line, alone).mean),
+      ],
+      hooks: { draw: [(drawn) => drawLimits(chart, drawn)] },
+    },
+    [times, ...peaked.map((line) => line.high), ...lines.map((line) => line.mean)],
+    parent,
+  );
+  const resizing = new ResizeObserver(() => plot.setSize({ width: parent.clientWidth, height: HEIGHT }));
+  resizing.observe(parent);
+  return {
+    show(next) {
+      shown = next;
+      plot.setScale("x", { min: next[0], max: next[1] });
+    },
+    redraw: () => plot.redraw(false, true),
+    destroy() {
+      resizing.disconnect();
+      plot.destroy();
+    },
+  };
+}

@@ -1,0 +1,45 @@
+import { useMemo } from "preact/hooks";
+import { Charts } from "./charts";
+import type { ComparisonData } from "./data";
+import { overlay } from "./plot";
+import { Notes, Table } from "./table";
+import { ThemeSwitch } from "./theme";
+import { useView } from "./view";
+
+export function ComparisonPage({ data }: { data: ComparisonData }) {
+  const plot = useMemo(() => overlay(data.runs), [data]);
+  const timelines = useMemo(
+    () =>
+      data.runs.map((run, order) => ({
+        title: `Phases ${order === 0 ? "before" : "after"} (run ${run.label})`,
+        phases: run.phases,
+      })),
+    [data],
+  );
+  const view = useView(plot.times.at(-1) || 1);
+  return (
+    <main>
+      <header class="top">
+        <h1>{data.title}</h1>
+        <ThemeSwitch />
+      </header>
+      <section class="card changes" aria-labelledby="changes-heading">
+        <h2 id="changes-heading">What changed</h2>
+        {data.sentences.map((sentence) => (
+          <p key={sentence} class="lead">
+            {sentence}
+          </p>
+        ))}
+        {data.tables.map((rows) => (
+          <Table
+            key={rows}
+            label={rows[0]?.[0] ?? ""}
+            rows={rows.map((row) => row.map((cell) => (row.at(-1) === "changed" ? <b key={cell}>{cell}</b> : cell)))}
+          />
+        ))}
+        <Notes notes={data.notes} />
+      </section>
+      <Charts plot={plot} view={view} timelines={timelines} events={[]} samplesAPoint={1} />
+    </main>
+  );
+}

@@ -1,0 +1,88 @@
+import { useMemo } from "preact/hooks";
+import { Charts } from "./charts";
+import type { JobData } from "./data";
+import { Facts } from "./facts";
+import { unpack } from "./plot";
+import { Programs } from "./programs";
+import { Sparklines } from "./sparklines";
+import { Notes, Table } from "./table";
+import { ThemeSwitch } from "./theme";
+import { date } from "./units";
+import { Usage } from "./usage";
+import { Advice, Findings } from "./verdict";
+import { useView } from "./view";
+
+function Heading({ data: { report, words } }: { data: JobData }) {
+  const labels = Object.entries(report.labels).map(([key, value]) => `${key}=${value}`);
+  const details = [
+    report.project,
+    report.started_at && date(report.started_at),
+    `run ${report.id.slice(0, 8)}`,
+    ...labels,
+  ];
+  return (
+    <header class="top">
+      <div>
+        <h1>
+          {report.name} <span class={words.went_wrong ? "outcome bad" : "outcome"}>{words.outcome}</span>
+        </h1>
+        <p class="muted">{details.filter(Boolean).join(" · ")}</p>
+        {report.command.length > 1 && <code class="muted">{report.command.join(" ")}</code>}
+      </div>
+      <ThemeSwitch />
+    </header>
+  );
+}
+
+export function JobPage({ data }: { data: JobData }) {
+  const { report, words } = data;
+  const plot = useMemo(() => unpack(data.plot), [data]);
+  const timelines = useMemo(() => [{ title: "Phases", phases: report.phases }], [report]);
+  const view = useView(plot.times.at(-1) || report.duration_s || 1);
+  // Elements that stay the same object are not rendered again as the cursor moves.
+  const overview = useMemo(
+    () => (
+      <>
+        <Advice data={data} />
+        <div class="columns">
+          <Facts data={data} />
+          <Usage data={data} />
+        </div>
+        <Sparklines plot={plot} />
+      </>
+    ),
+    [data, plot],
+  );
+  return (
+    <main>
+      <Heading data={data} />
+      {words.alerts.length > 0 && (
+        <div class="banner" role="alert">
+          <Notes notes={words.alerts} />
+        </div>
+      )}
+      <Findings data={data} view={view} charted={plot.charts.length > 0} />
+      {overview}
+      <Charts
+        plot={plot}
+        view={view}
+        timelines={timelines}
+        events={report.events}
+        samplesAPoint={data.plot.samples_a_point}
+      />
+      {words.phases.length > 0 && (
+        <section class="card" aria-labelledby="phases-heading">
+          <h2 id="phases-heading">Phases</h2>
+          <Table label="Phases" rows={words.phases} />
+          <Notes
+            notes={["Each row has what the whole job used meanwhile, so phases that overlap count the same use."]}
+          />
+        </section>
+      )}
+      <Programs report={report} />
+      <footer>
+        <Notes notes={words.notes} />
+      </footer>
+    </main>
+  );
+}

@@ -1,0 +1,75 @@
+import { LEAST_TOP } from "./canvas";
+import type { Figure } from "./data";
+import { type Chart, type Plot, summarize } from "./plot";
+import { IN_UNIT } from "./units";
+
+/** Amounts add up across a chart's lines, and shares are averaged. */
+const TILES: { chart: string; title: string; shows: "mean" | "peak" }[] = [
+  { chart: "cpu", title: "CPU", shows: "mean" },
+  { chart: "memory", title: "Memory", shows: "peak" },
+  { chart: "gpu", title: "GPU", shows: "mean" },
+  { chart: "gpu-memory", title: "GPU memory", shows: "peak" },
+  { chart: "disk", title: "Disk I/O", shows: "mean" },
+  { chart: "network", title: "Network", shows: "mean" },
+];
+
+function combine(chart: Chart, values: Figure[]): Figure {
+  const known = values.filter((value) => value !== null);
+  if (known.length === 0) return null;
+  return known.reduce((sum, value) => sum + value) / (chart.unit === "share" ? known.length : 1);
+}
+
+function Tile({
+  chart,
+  times,
+  title,
+  shows,
+}: {
+  chart: Chart;
+  times: number[];
+  title: string;
+  shows: "mean" | "peak";
+}) {
+  const role = chart.lines.some((line) => line.role === "job") ? "job" : "device";
+  const lines = chart.lines.filter((line) => line.role === role);
+  const end = times.at(-1) ?? 1;
+  const over = (from: number, to: number) =>
+    combine(
+      chart,
+      lines.map((line) => summarize(times, line, from, to)[shows]),
+    );
+  const figure = over(0, end);
+  if (figure === null) return null;
+  const levels = Array.from({ length: 60 }, (_, column) => over((column * end) / 60, ((column + 1) * end) / 60));
+  const top = Math.max(LEAST_TOP[chart.unit] ?? 0, ...levels.map((level) => level ?? 0)) || 1;
+  const height = (level: number) => 23 - (22 * level) / top;
+  const outline = levels.map((level, column) => {
+    if (level === null) return "";
+    return `${(levels[column - 1] ?? null) === null ? "M" : "L"}${column},${height(level)}h1`;
+  });
+  const area = levels.map((level, column) => (level === null ? "" : `M${column},24V${height(level)}h1V24z`));
+  return (
+    <a class="tile" href={`#chart-${chart.id}`}>
+      <span class="muted">
+        {title}, {shows}
+      </span>
+      <strong>{IN_UNIT[chart.unit](figure)}</strong>
+      <svg viewBox="0 0 60 24" preserveAspectRatio="none" aria-hidden="true">
+        <path class="area" d={area.join("")} />
+        <path class="outline" d={outline.join("")} />
+      </svg>
+    </a>
+  );
+}
+
+export function Sparklines({ plot }: { plot: Plot }) {
+  if (plot.charts.length === 0) return null;
+  return (
+    <nav class="tiles" aria-label="Charts">
+      {TILES.map(({ chart: id, title, shows }) => {
+        const chart = plot.charts.find((candidate) => candidate.id === id);
+        return chart && <Tile key={id} chart={chart} times={plot.times} title={title} shows={shows} />;
+      })}
+    </nav>
+  );
+}

@@ -1,0 +1,33 @@
+import { useLayoutEffect, useState } from "preact/hooks";
+
+const PALETTE_SIZE = 8;
+const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+
+export const colorVariable = (color: number) => `--line-${color % PALETTE_SIZE}`;
+
+/** A canvas cannot use the style sheet's variables, so it is drawn again when this is dispatched on the window. */
+export const THEME_CHANGED = "runmeter-theme";
+
+function apply(dark: boolean) {
+  document.documentElement.dataset.theme = dark ? "dark" : "light";
+  dispatchEvent(new Event(THEME_CHANGED));
+}
+
+/** Follows the system until it is pressed. Paper is always light. */
+export function ThemeSwitch() {
+  const [dark, setDark] = useState(systemIsDark.matches);
+  useLayoutEffect(() => {
+    const listening = new AbortController();
+    const options = { signal: listening.signal };
+    apply(dark);
+    systemIsDark.addEventListener("change", () => setDark(systemIsDark.matches), options);
+    addEventListener("beforeprint", () => apply(false), options);
+    addEventListener("afterprint", () => apply(dark), options);
+    return () => listening.abort();
+  }, [dark]);
+  return (
+    <button type="button" class="screen-only" onClick={() => setDark(!dark)}>
+      {dark ? "Light theme" : "Dark theme"}
+    </button>
+  );
+}

@@ -1,0 +1,47 @@
+import { useCallback, useState } from "preact/hooks";
+
+export type Span = [from: number, to: number];
+
+export interface Highlight {
+  span: Span;
+  label: string;
+}
+
+/** What all the charts of a page share: the time that they show, the cursor, and one highlighted stretch. */
+export interface View {
+  end: number;
+  span: Span;
+  cursor: number | null;
+  highlight: Highlight | null;
+  show(span: Span): void;
+  zoom(factor: number): void;
+  pan(share: number): void;
+  point(time: number | null): void;
+  mark(highlight: Highlight | null): void;
+}
+
+export function useView(end: number): View {
+  const [span, setSpan] = useState<Span>([0, end]);
+  const [cursor, point] = useState<number | null>(null);
+  const [highlight, mark] = useState<Highlight | null>(null);
+  const show = useCallback(
+    ([from, to]: Span) => {
+      const width = Math.min(end, Math.max(to - from, 0.01));
+      const start = Math.max(0, Math.min(from, end - width));
+      setSpan([start, start + width]);
+    },
+    [end],
+  );
+  const [from, to] = span;
+  const zoom = (factor: number) => {
+    const centre = cursor !== null && cursor >= from && cursor <= to ? cursor : (from + to) / 2;
+    show([centre - (centre - from) / factor, centre + (to - centre) / factor]);
+  };
+  const pan = (share: number) => show([from + share * (to - from), to + share * (to - from)]);
+  return { end, span, cursor, highlight, show, zoom, pan, point, mark };
+}
+
+/** Where a time lies across a chart, for CSS. */
+export function across([from, to]: Span, time: number): string {
+  return `${(100 * (Math.min(Math.max(time, from), to) - from)) / (to - from)}%`;
+}
