@@ -35,12 +35,12 @@ install_packages() {
     </dev/null >&2
 }
 
-# install_web_packages [all]: what builds the page, or also what checks it.
+# install_web_packages build|all: what builds the page, or also what checks it.
 install_web_packages() (
   command -v npm >/dev/null || install_packages nodejs npm
-  cd "$root/web"
+  cd "$root/web" || return
   local options=(--omit dev) stamp=node_modules/.installed
-  [[ ${1:-} != all ]] || { options=() stamp+=-all; }
+  [[ $1 != all ]] || { options=() stamp+=-all; }
   exec 9<package.json
   flock 9
   [[ ! $stamp -nt package-lock.json ]] || return 0
@@ -71,7 +71,7 @@ build() (
 
 build_both_programs() {
   install_packages "${build_packages[@]}" "${daemon_packages[@]}"
-  install_web_packages
+  install_web_packages build
   build build release runmeter -DRUNMETER_DAEMON:BOOL=ON -DRUNMETER_PAGE:BOOL=ON
   build build release runmeterd
 }
@@ -79,7 +79,7 @@ build_both_programs() {
 # build_with_tests FOLDER PRESET TARGET. Warnings are errors where CI is set.
 build_with_tests() {
   install_packages "${build_packages[@]}" "${daemon_packages[@]}" "${test_packages[@]}"
-  install_web_packages
+  install_web_packages build
   local strict=OFF
   [[ -z ${CI:-} ]] || strict=ON
   build "$@" -DRUNMETER_DAEMON:BOOL=ON -DRUNMETER_PAGE:BOOL=ON -DRUNMETER_TESTS:BOOL=ON \

@@ -58,7 +58,9 @@ void add_cpu(Figures& figures, Report& report) {
 
 void add_memory(Figures& figures, Report& report) {
   report.memory = figures.use(memory_used, {"memory.mean_bytes"});
-  report.memory.peak = std::max(report.memory.peak, figures.use(memory_peak, {"memory.peak_bytes"}).peak);
+  const auto peaks = figures.find(memory_peak).peak ? memory_peak : memory_used;
+  report.memory.peak =
+      std::max(report.memory.peak, figures.use(report.memory.peak ? peaks : memory_peak, {"memory.peak_bytes"}).peak);
   report.cache = figures.use(memory_cache, {"memory.cache_peak_bytes"});
   report.swap = figures.use(memory_swap, {"memory.swap_peak_bytes"});
   report.cgroup_charge = figures.use(cgroup_memory_charged, {"memory.cgroup_peak_bytes"});

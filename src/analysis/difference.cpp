@@ -53,6 +53,8 @@ double noise_in(std::vector<double> values, double level) {
   return std::max(kLeastNoise * level, 3 * 1.4826 * median(values).value_or(0));
 }
 
+bool is_one_sided(const Change& change) { return !change.before || !change.after; }
+
 class Comparer {
  public:
   Comparer(std::span<const Report> baseline, const Report& subject, std::span<const Report> usual)
@@ -77,7 +79,7 @@ class Comparer {
     for (const auto& [key, values] : before) {
       auto& change = changes.emplace_back(Change{.key = key, .label = key, .unit = unit, .before = median(values)});
       if (after.contains(key)) change.after = after.at(key);
-      change.noise = std::max(least, noise_in(usual[key], change.before.value_or(0)));
+      change.noise = std::max(least, noise_in(usual[key], std::abs(change.before.value_or(0))));
       change.significant = std::abs(change.delta()) > change.noise;
     }
     std::ranges::stable_sort(changes, std::greater{}, [](const Change& change) { return std::abs(change.delta()); });
@@ -90,9 +92,25 @@ class Comparer {
   std::span<const Report> usual_;
 };
 
-Values phase_seconds(const Report& run) {
+/// Which of two overlapping phases ends first decides whether one is inside the other, so a name that `like` has in one
+/// place only is taken to be there.
+Values phase_seconds(const Report& run, const std::vector<PhaseGroup>& like) {
+  const auto groups = group_phases(run.phases);
   Values values;
-  for (const auto& group : group_phases(run.phases)) values[group.path] += group.seconds;
+  for (const auto& group : groups) {
+    const bool unique = std::ranges::count(groups, group.name, &PhaseGroup::name) == 1 &&
+                        std::ranges::count(like, group.name, &PhaseGroup::name) == 1;
+    values[unique ? std::ranges::find(like, group.name, &PhaseGroup::name)->path : group.path] += group.seconds;
+  }
+  return values;
+}
+
+Values own_means(const Report& run) {
+  Values values;
+  for (const auto& [name, usage] : run.own_series) {
+    if (usage.mean && run.identity.imported_from.empty())
+      values[name + (usage.total ? ", a second" : ", mean")] = *usage.mean;
+  }
   return values;
 }
 
@@ -137,6 +155,10 @@ std::vector<std::string> find_caveats(const Report& before, const Report& after)
          "Other work used the server's CPUs during a run, which can slow it.");
   either([](const Report& run) { return run.work_elsewhere.has_value(); },
          "A run handed work to a daemon, which its figures miss.");
+  either([](const Report& run) { return run.unrecorded_phases > 0; },
+         "A run had more phases than are recorded, so its later ones are left out.");
+  either([](const Report& run) { return !std::ranges::all_of(run.phases, &PhaseUse::ended); },
+         "A phase never ended, and counts to the end of its run.");
   const auto machine = [](const Report& run) {
     return std::tuple(run.hardware.cpu_model, run.cpu_limit.value_or(Limit{}).amount,
                       run.gpu ? run.gpu->devices.size() : 0, run.gpu ? run.gpu->devices.front().device.name : "");
@@ -158,15 +180,23 @@ Difference find_difference(std::span<const Report> baseline, const Report& subje
     for (auto& change : comparer.compare(tabulate, measure.unit, measure.least)) {
       change.label = measure.label;
       // A figure that was not measured is not zero.
-      change.significant = change.significant && change.before && change.after;
+      change.significant = change.significant && !is_one_sided(change);
       difference.figures.push_back(std::move(change));
     }
+  }
+  for (auto& change : comparer.compare(own_means, number, 0)) {
+    if (!is_one_sided(change)) difference.figures.push_back(std::move(change));
   }
   // A run that named no phases or programs did not go without them.
   const auto both = [&](const auto& has) { return has(baseline.back()) && has(subject); };
   const double least_s = std::max(kLeastSeconds, 0.01 * subject.duration_s);
-  if (both([](const Report& run) { return !run.phases.empty(); }))
-    difference.phases = comparer.compare(phase_seconds, seconds, least_s);
+  if (both([](const Report& run) { return !run.phases.empty(); })) {
+    const auto groups = group_phases(subject.phases);
+    difference.phases =
+        comparer.compare([&](const Report& run) { return phase_seconds(run, groups); }, seconds, least_s);
+  }
+  if (!both([](const Report& run) { return run.unrecorded_phases == 0; }))
+    std::erase_if(difference.phases, is_one_sided);
   if (const auto phase = blame(difference.phases, difference.figures, "duration_s"))
     difference.phase_to_blame = narrow(*phase, difference.phases);
   if (both([](const Report& run) { return !std::ranges::all_of(run.programs, &ProgramUse::remainder); })) {

@@ -10,7 +10,7 @@
 namespace runmeter {
 
 struct Change {
-  enum class Unit : uint8_t { seconds, bytes, share, usd };
+  enum class Unit : uint8_t { seconds, bytes, share, usd, number };
 
   std::string key;  // a figure's path in the JSON report, a phase's path or a program's name
   std::string label;

@@ -52,7 +52,10 @@ std::vector<OwnSeries> Figures::own_series() const {
   std::vector<OwnSeries> own;
   for (size_t index = 0; index < std::min(run_.series.size(), digest_.series.size()); ++index) {
     const auto& series = run_.series[index];
-    if (is_own(series)) own.push_back({series.key, to_usage(series, digest_.series[index])});
+    if (!is_own(series) || holds_own_peaks(run_.series, series)) continue;
+    auto& usage = own.emplace_back(OwnSeries{series.key, to_usage(series, digest_.series[index])}).usage;
+    if (const auto peaks = find_own_peaks(run_.series, series); peaks && *peaks < digest_.series.size())
+      usage.peak = std::max(usage.peak, digest_.series[*peaks].peak);
   }
   return own;
 }
@@ -62,7 +65,7 @@ Usage Figures::use(Metric metric, std::initializer_list<std::string_view> figure
   const auto* lower_bound = find_caveat(Caveat::Type::lower_bound, metric);
   for (const auto figure : figures) {
     if (!usage.total && !usage.mean) {
-      report_.unavailable.push_back({std::string(figure), why_unavailable(metric).value_or("not in this recording")});
+      report_.unavailable.push_back({std::string(figure), why_unavailable(metric).value_or(std::string(kNotRecorded))});
     } else if (lower_bound != nullptr) {
       mark_lower_bound(figure, lower_bound->reason);
     }

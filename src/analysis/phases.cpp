@@ -42,6 +42,7 @@ void absorb(PhaseGroup& group, const PhaseUse& phase, double& covered_until_s) {
   const double added_s = std::max(0.0, phase.to_s - std::max(phase.from_s, covered_until_s));
   covered_until_s = std::max(covered_until_s, phase.to_s);
   ++group.count;
+  group.ended = group.ended && phase.ended;
   group.failures += phase.exit_code.value_or(0) != 0 ? 1 : 0;
   group.seconds += added_s;
   add_part(group.bytes, phase.bytes, 1);

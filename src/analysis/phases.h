@@ -41,6 +41,7 @@ struct PhaseGroup {
   size_t depth = 0;
   int64_t count = 0;
   int64_t failures = 0;
+  bool ended = true;   // all of them
   double seconds = 0;  // in which any of them ran
   std::optional<double> bytes;
   Meanwhile used;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/gpu_report.h"
@@ -33,6 +34,8 @@ struct ProgramUse {
   std::optional<int64_t> processes;
   bool remainder = false;  // stands for many programs
 };
+
+inline constexpr std::string_view kNotRecorded = "not in this recording";
 
 /// Why a figure is missing or inexact.
 struct Remark {

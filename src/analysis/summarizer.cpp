@@ -75,8 +75,9 @@ void Summarizer::Tally::add_counter(Point point, int64_t previous_sample_us) {
 }
 
 void Summarizer::Tally::add_gauge(int64_t from_us, int64_t to_us, double level) {
+  latest = level;
   if (!std::isfinite(level)) return;
-  if (!seen) first = peak = level;
+  if (!std::exchange(seen_finite, true)) first = peak = level;
   peak = std::max(peak, level);
   add_span(from_us, to_us, level);
 }
@@ -102,11 +103,12 @@ Digest Summarizer::digest() const {
       entry.total = tally.last.value;
       if (tally.covered_us == 0) continue;
     }
-    const double mean = tally.covered_us > 0 ? tally.area / tally.covered_us : tally.latest;
+    entry.latest = tally.latest;
+    if (tally.kind == Kind::gauge && !tally.seen_finite) continue;
+    const double mean = tally.covered_us > 0 ? tally.area / tally.covered_us : tally.first;
     entry.mean = mean;
     entry.peak = tally.kind == Kind::counter ? std::max(tally.peak, mean) : tally.peak;
     entry.first = tally.first;
-    entry.latest = tally.latest;
     entry.timeline = tally.timeline.resample(last_time_us_, points, tally.aggregate);
     if (digest.recent_from_us)
       entry.recent = tally.timeline.recent(*digest.recent_from_us, last_time_us_, tally.aggregate);

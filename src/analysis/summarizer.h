@@ -28,6 +28,7 @@ class Summarizer {
     Kind kind = Kind::gauge;
     Aggregate aggregate = Aggregate::mean;
     bool seen = false;
+    bool seen_finite = false;
     Point last;
     std::vector<Point> window;  // a counter's recent readings, while samples come faster than a peak is taken over
     double area = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <ctime>
 #include <optional>
 #include <span>
@@ -38,6 +39,10 @@ std::optional<int64_t> parse_amount(std::string_view text, std::span<const Suffi
 std::string format_number(double value) {
   if (value >= 99.95) return format("{:.0f}", value);
   return value >= 9.995 ? format("{:.1f}", value) : format("{:.2f}", value);
+}
+
+std::string format_any(double value) {
+  return std::abs(value) >= 1000 && std::abs(value) < 1e12 ? format("{:.0f}", value) : format("{:.4g}", value);
 }
 
 std::string format_bytes(double bytes) {

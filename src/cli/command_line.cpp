@@ -266,17 +266,16 @@ int enter_export(CLI::App& app, Words words) {
 /// Without CLI11, since a name or a negative value may look like an option.
 int enter_phase(CLI::App& app, Words words) {
   app.footer(
-      "runmeter phase NAME -- COMMAND [ARGUMENT...]\nrunmeter phase begin NAME\nrunmeter phase end [NAME]\n"
+      "runmeter phase NAME -- COMMAND [ARGUMENT...]\nrunmeter phase begin NAME\nrunmeter phase [bytes=N] end [NAME]\n"
       "runmeter phase metric NAME VALUE\nrunmeter phase count NAME INCREMENT\n\nOutside a recording, it only runs the "
-      "command.");
+      "command. A program may append the same words to $RUNMETER_EVENTS.");
   if (words.size() == 1 && among("--help -h", words[0])) throw CLI::CallForHelp();
   if (words.size() > 2 && words[1] == "--" && !trim(words[0]).empty())
     return command_phase(words[0], {words.begin() + 2, words.end()});
-  if (words.empty() || !parse_verb(words[0]) || std::ranges::count(words, "--") > 0)
+  const auto verb = std::ranges::find_if(words, [](const auto& word) { return word.find('=') == std::string::npos; });
+  if (verb == words.end() || !parse_verb(*verb) || std::ranges::count(words, "--") > 0)
     throw CLI::ValidationError("write it as in: runmeter phase build -- make");
-  const auto message = parse_message(join(words, " "));
-  if (!message) throw CLI::ValidationError(message.error().message);
-  return command_tell(*message);
+  return command_tell(join(words, " "));
 }
 
 int enter_advise(CLI::App& app, Words words) {

@@ -51,7 +51,7 @@ int command_report(const ReadArguments& arguments);
 int command_compare(const ReadArguments& arguments, const std::optional<std::string>& second);
 int command_export(const ReadArguments& arguments, const ExportFormat& wanted);
 int command_phase(const std::string& name, const std::vector<std::string>& command);
-int command_tell(const JobMessage& message);
+int command_tell(const std::string& line);
 int command_advise(const AdviseArguments& arguments);
 int command_check(const ReadArguments& arguments, const Budgets& budgets);
 int command_import(const ImportArguments& arguments);

@@ -1,3 +1,6 @@
+#include <csignal>
+
+#include "base/format.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "os/spawn.h"
@@ -10,8 +13,12 @@ int command_phase(const std::string& name, const std::vector<std::string>& comma
   return complain({"cannot run " + error.message}, exit_status_of(error));
 }
 
-int command_tell(const JobMessage& message) {
-  tell_recorder(message);
+int command_tell(const std::string& line) {
+  const auto message = parse_message(line);
+  // An empty value from a grep is no reason to stop a script that runs with set -e.
+  if (!message) return complain({format("ignoring '{}': {}", line, message.error().message)}, 0);
+  std::signal(SIGXFSZ, SIG_IGN);
+  tell_recorder(*message);
   return 0;
 }
 

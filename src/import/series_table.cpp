@@ -18,8 +18,10 @@ namespace {
 constexpr double kLargestValue = 4e18;
 constexpr size_t kMostValues = 100'000'000;
 
-bool is_infinite(std::string_view text) {
-  return text.size() >= 3 && text.back() > '9' && among("inf -inf +inf infinity -infinity", to_lower(text));
+/// As a job's own metric may be, and as an export writes it.
+bool is_not_finite(std::string_view text) {
+  return text.size() >= 3 && text.back() > '9' &&
+         (among("nan -nan", text) || among("inf -inf +inf infinity -infinity", to_lower(text)));
 }
 
 bool same_cells(const Table& table, size_t row, size_t other) {
@@ -138,7 +140,7 @@ class SeriesReader {
     }
     const auto is_number = [](std::string_view text) {
       const auto reading = read_number(trim(text.substr(0, text.find('%'))));
-      return reading.value || reading.ambiguous || is_infinite(text);
+      return reading.value || reading.ambiguous || is_not_finite(text);
     };
     if (!has_text(column, is_number)) return add_label(column);
     add_own(column);
@@ -168,7 +170,7 @@ class SeriesReader {
   bool has_text(size_t column, bool (*wanted)(std::string_view)) {
     return std::ranges::any_of(order_, [&](size_t row) {
       const auto text = table_.cell(row, column);
-      return !means_unknown(text) && wanted(text);
+      return (!means_unknown(text) || is_not_finite(text)) && wanted(text);
     });
   }
 
@@ -199,9 +201,9 @@ class SeriesReader {
     bool all_whole = true;
     for (const size_t row : order_) {
       cells_.move_to(row);
-      const auto text = cells_.text(column);
+      const auto text = table_.cell(row, column);
       const auto value =
-          is_infinite(text) ? std::strtod(std::string(text).c_str(), nullptr) : cells_.number(column, "%");
+          is_not_finite(text) ? std::strtod(std::string(text).c_str(), nullptr) : cells_.number(column, "%");
       const double number = value.value_or(0);
       // A double would round the largest counts.
       const auto exact = parse_count(text);
@@ -229,6 +231,11 @@ class SeriesReader {
     return result_.samples.columns[index];
   }
 
+  void mark_unsummed(const Series& series) {
+    const Caveat caveat{Caveat::Type::lower_bound, series.key, "the file gives a rate, and has gaps in it"};
+    if (std::ranges::count(result_.run.caveats, caveat) == 0) result_.run.caveats.push_back(caveat);
+  }
+
   /// A key's own column counts from the start of the run. A mapped counter may count from any time before.
   void add_metric(size_t column, const Mapping& mapping, bool mapped) {
     auto& stored = column_for(mapping.series);
@@ -240,6 +247,7 @@ class SeriesReader {
       cells_.move_to(order_[index]);
       const auto read = mapping.series.unit == "bytes" && !mapping.rate ? cells_.bytes(column, mapping.factor)
                                                                         : cells_.amount(column, "%");
+      if (!read && mapping.rate && index > 0) mark_unsummed(mapping.series);
       if (!read) continue;
       double value = *read * (mapping.series.unit == "bytes" && !mapping.rate ? 1 : mapping.factor);
       if (total && mapped) value -= *(base = base.value_or(value));

@@ -150,13 +150,23 @@ Series describe_own(std::string name, Kind kind) {
           .floating = !counts};
 }
 
+std::optional<size_t> find_own_peaks(std::span<const Series> all, const Series& own) {
+  const auto found = std::ranges::find(all, own.key + std::string(kOwnPeakSuffix), &Series::key);
+  return found == all.end() ? std::nullopt : std::optional<size_t>(found - all.begin());
+}
+
+bool holds_own_peaks(std::span<const Series> all, const Series& own) {
+  return own.key.ends_with(kOwnPeakSuffix) &&
+         std::ranges::count(all, own.key.substr(0, own.key.size() - kOwnPeakSuffix.size()), &Series::key) > 0;
+}
+
 std::string column_name(const Series& series) {
   if (is_own(series) && series.kind == Kind::counter) return series.key + std::string(kOwnCounterSuffix);
   return series.device.empty() ? series.key : series.key + '[' + series.device + ']';
 }
 
 bool is_reserved_name(std::string_view name) {
-  return name.ends_with(kOwnCounterSuffix) || name == "unix_s" ||
+  return name.ends_with(kOwnCounterSuffix) || name.ends_with(kOwnPeakSuffix) || name == "unix_s" ||
          find_metric(to_lower(trim(take_until(name, '[')))) != nullptr;
 }
 

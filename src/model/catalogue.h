@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -118,9 +119,15 @@ Series describe(Metric metric, std::string_view device = {});
 Series describe_own(std::string name, Kind kind);
 inline bool is_own(const Series& series) { return series.unit.empty() && !series.key.empty(); }
 
+/// The second series that holds this one's peaks, if there is one.
+std::optional<size_t> find_own_peaks(std::span<const Series> all, const Series& own);
+bool holds_own_peaks(std::span<const Series> all, const Series& own);
+
 /// In a table: "KEY", "KEY[DEVICE]", or for a counter of the user's own "NAME[count]".
 std::string column_name(const Series& series);
 inline constexpr std::string_view kOwnCounterSuffix = "[count]";
+/// Of a second series, which has the highest value between two samples of one of the user's own.
+inline constexpr std::string_view kOwnPeakSuffix = "[max]";
 /// As a column's name, it would be taken for something else.
 bool is_reserved_name(std::string_view name);
 

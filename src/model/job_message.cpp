@@ -29,10 +29,16 @@ Result<> set_attribute(JobMessage& message, std::string_view key, std::string_vi
     if (number < 1e9 || number > 1e10) return fail("time= takes Unix seconds");
     message.unix_us = round_to_whole(number * kSecond);
   }
-  if (key == "bytes" || key == "exit") {
-    auto& place = key == "bytes" ? message.bytes : message.exit_code;
-    place = parse_count(value);
-    if (!place) return fail(format("{}= takes a whole number", key));
+  if (key == "bytes") {
+    message.bytes = parse_count(value);
+    if (!message.bytes) return fail("bytes= takes a whole number");
+  }
+  if (key == "exit") {
+    // Python gives a signal as its negative, and a shell as 128 more.
+    const bool signal = value.starts_with('-');
+    const auto code = parse_count(value.substr(signal ? 1 : 0));
+    if (!code || *code > INT32_MAX) return fail("exit= takes a whole number");
+    message.exit_code = *code + (signal ? 128 : 0);
   }
   return {};
 }

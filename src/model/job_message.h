@@ -17,6 +17,7 @@ inline constexpr size_t kLongestMessage = 4096;
 
 struct JobMessage {
   enum class Verb : uint8_t { begin, end, metric, count };
+  static constexpr std::string_view kNoParent = "-";
 
   Verb verb = Verb::begin;
   std::string name;

@@ -8,29 +8,33 @@
 #include <csignal>
 
 #include "base/units.h"
+#include "os/environment.h"
 
 namespace runmeter {
 namespace {
 
 constexpr int64_t kMostAtOnce = 128 * kKiB;
-constexpr int64_t kLargestBacklog = 8 * kMiB;
+constexpr int64_t kLargestBacklog = 32 * kMiB;
 
 }  // namespace
 
 Inbox::Inbox(const std::string& name) {
+  // A job may change its user. Others cannot list the folder, so only whoever is told the file's name can write to it.
+  const auto mask = umask(0);
   for (const std::string parent : {"/dev/shm/", "/tmp/"}) {
-    if (mkdir((parent + name).c_str(), 0700) != 0) continue;
+    if (mkdir((parent + name).c_str(), 0711) != 0) continue;
     folder_path_ = parent + name;
-    if (mknod((folder_path_ + "/events").c_str(), S_IFREG | 0600, 0) == 0) path_ = folder_path_ + "/events";
-    return;
+    if (const auto path = folder_path_ + "/" + random_id(); mknod(path.c_str(), S_IFREG | 0622, 0) == 0) path_ = path;
+    break;
   }
+  umask(mask);
 }
 
 void Inbox::open() {
   if (auto file = File::open(path_, O_RDWR); file && path_ != "/dev/null") file_ = std::move(*file);
 }
 
-std::string Inbox::take_lines() {
+std::string Inbox::take_lines(Unfinished unfinished) {
   const int64_t size = file_ ? status_of(file_).value_or(FileStatus{}).size : 0;
   if (size < offset_) offset_ = released_ = 0;  // Someone wrote with > for >>.
   if (size - offset_ > kLargestBacklog) {
@@ -40,6 +44,10 @@ std::string Inbox::take_lines() {
   has_more_ = size - offset_ > kMostAtOnce;
   std::string text(std::min(size - offset_, kMostAtOnce), '\0');
   if (text.empty() || pread(file_.descriptor(), text.data(), text.size(), offset_) != std::ssize(text)) return {};
+  if (unfinished == Unfinished::take && !has_more_ && !text.ends_with('\n')) {
+    text += '\n';
+    --offset_;
+  }
   const size_t whole = text.rfind('\n') + 1;
   if (whole == 0 && has_more_) {
     offset_ += kMostAtOnce;
@@ -68,7 +76,7 @@ void Inbox::signal_next_write() {
 
 void Inbox::remove() const {
   if (folder_path_.empty()) return;
-  unlink((folder_path_ + "/events").c_str());
+  if (path_.starts_with(folder_path_)) unlink(path_.c_str());
   rmdir(folder_path_.c_str());
 }
 

@@ -11,6 +11,9 @@ namespace runmeter {
 /// never hold up a writer, whatever has become of us.
 class Inbox {
  public:
+  /// A last line with no line break.
+  enum class Unfinished : uint8_t { leave, take };
+
   /// If it cannot be made, its path is /dev/null.
   explicit Inbox(const std::string& name);
 
@@ -18,7 +21,7 @@ class Inbox {
   /// Apart from making it, so that the command starts while we hold no descriptor.
   void open();
   /// Whole lines that have come since the last call, up to a bound.
-  std::string take_lines();
+  std::string take_lines(Unfinished unfinished);
   /// That were passed over because they came faster than they were taken.
   [[nodiscard]] int64_t skipped_bytes() const { return skipped_bytes_; }
   [[nodiscard]] bool has_more() const { return has_more_; }

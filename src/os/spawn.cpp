@@ -19,12 +19,13 @@ namespace {
 
 /// posix_spawn would do, but glibc's leaves two signals ignored in the child and cannot run a script without "#!".
 [[gnu::noinline]] Result<pid_t> fork_and_exec(char* const* arguments, char* const* environment,
-                                              const InheritedSignals& signals) {
+                                              const InheritedSignals& signals, Orphaned orphaned) {
   volatile int exec_error = 0;
   // NOLINTBEGIN(*vfork,*Vfork,bugprone-unsafe-functions): only system calls follow.
   const pid_t pid = vfork();
   if (pid == 0) {
     if (signals.ignoring_children) std::signal(SIGCHLD, SIG_IGN);
+    if (orphaned == Orphaned::dies) prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigprocmask(SIG_SETMASK, &signals.mask, nullptr);
     execvpe(*arguments, arguments, environment);
     exec_error = errno;
@@ -69,7 +70,7 @@ std::vector<char*> to_argv(std::vector<std::string>& words) {
 }
 
 Result<pid_t> spawn(const std::vector<std::string>& command, const InheritedSignals& signals,
-                    std::vector<std::string> settings) {
+                    std::vector<std::string> settings, Orphaned orphaned) {
   auto words = command;
   const auto arguments = to_argv(words);
 
@@ -82,7 +83,7 @@ Result<pid_t> spawn(const std::vector<std::string>& command, const InheritedSign
   }
   for (auto& setting : settings) environment.push_back(setting.data());
   environment.push_back(nullptr);
-  return fork_and_exec(arguments.data(), environment.data(), signals);
+  return fork_and_exec(arguments.data(), environment.data(), signals, orphaned);
 }
 
 int exit_status_of(const Error& failure) { return failure.code == ENOENT ? 127 : 126; }

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -22,9 +23,12 @@ InheritedSignals block_all_signals();
 /// Pointers into `words`, ending in null, as exec takes them.
 std::vector<char*> to_argv(std::vector<std::string>& words);
 
+/// What becomes of a command if this process is killed.
+enum class Orphaned : uint8_t { lives_on, dies };
+
 /// Starts `command` as a shell would, with these "NAME=VALUE" set. A failure carries the errno of exec.
 Result<pid_t> spawn(const std::vector<std::string>& command, const InheritedSignals& signals,
-                    std::vector<std::string> settings);
+                    std::vector<std::string> settings, Orphaned orphaned = Orphaned::lives_on);
 /// 127 or 126, as a shell gives for a command that it cannot run.
 int exit_status_of(const Error& failure);
 

@@ -100,13 +100,15 @@ class Chooser {
   void add_own(std::vector<Chart>& charts) const {
     for (size_t index = 0; index < std::min(series_.size(), curves_.series.size()); ++index) {
       const auto& series = series_[index];
-      if (!is_own(series) || !has_reading(index, always)) continue;
+      if (!is_own(series) || holds_own_peaks(series_, series) || !has_reading(index, always)) continue;
+      const auto peaks = find_own_peaks(series_, series);
       const bool counter = series.kind == Kind::counter;
       const ChartLine line{.label = series.key,
                            .color = 2,
                            .series = index,
-                           .sparse = !counter,
-                           .help = counter ? "The job's own counter, as its rise a second." : "The job's own metric."};
+                           .peak_series = peaks < curves_.series.size() ? peaks : std::nullopt,
+                           .help = counter ? "The job's own counter, as its rise a second."
+                                           : "The job's own metric, as it last told it."};
       charts.push_back(
           {.id = "own:" + series.key, .title = series.key, .unit = counter ? "number/s" : "number", .lines = {line}});
     }

@@ -20,7 +20,6 @@ struct ChartLine {
   std::optional<size_t> peak_series;  // that holds the spikes between its samples
   double divisor = 1;
   std::optional<double> ceiling;  // that only a rounding of ticks could pass
-  bool sparse = false;            // it has a value only when the job gives one
   std::string_view help;
 };
 

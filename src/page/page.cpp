@@ -112,6 +112,9 @@ Result<std::string> render_comparison_page(const Compared& compared, Drawable be
   data["sentences"] = text.sentences;
   data["tables"] = text.tables;
   data["notes"] = text.notes;
+  if (compared.baseline.size() > 1)
+    data["notes"].push_back(
+        format("The curves before are those of the last of them, run {}.", short_id(before.report)));
   for (auto* run : {&before, &after}) {
     auto& entry = data["runs"].emplace_back();
     entry["label"] = short_id(run->report);

@@ -28,7 +28,7 @@ Drawing draw(const ChartLine& line, const Curves& curves) {
     const auto span_us = static_cast<double>(curves.ends_us[index] - (index > 0 ? curves.ends_us[index - 1] : 0));
     // The first and last points of a job's life are partly without it.
     const bool at_edge = index == 0 || index + 1 == curves.ends_us.size();
-    const bool known = point.covered_us > 0 && (line.sparse || at_edge || point.covered_us >= span_us / 2);
+    const bool known = point.covered_us > 0 && (at_edge || point.covered_us >= span_us / 2);
     const auto mean = known ? std::optional(shown(point.mean())) : std::nullopt;
     drawing.mean.push_back(mean);
     drawing.high.push_back(std::max(mean, peaks.covered_us > 0 ? std::optional(shown(peaks.highest)) : std::nullopt));
@@ -49,9 +49,9 @@ double choose_scale(const Drawing& drawing, bool fine) {
   return scale;
 }
 
-Json line_json(const ChartLine& line, const Curves& curves) {
+Json line_json(const ChartLine& line, const Curves& curves, bool fine) {
   const auto drawing = draw(line, curves);
-  const double scale = choose_scale(drawing, line.sparse);
+  const double scale = choose_scale(drawing, fine);
   const auto scaled = [&](std::optional<double> level) {
     return level && std::isfinite(*level) ? Json((*level < 0 ? -1 : 1) * round_to_whole(std::abs(*level) / scale))
                                           : Json();
@@ -60,7 +60,6 @@ Json line_json(const ChartLine& line, const Curves& curves) {
   json["label"] = line.label;
   json["role"] = std::array{"job", "host", "device"}.at(static_cast<size_t>(line.role));
   json["color"] = line.color;
-  json["sparse"] = line.sparse;
   json["scale"] = scale;
   auto means = Json::array();
   auto highs = Json::array();
@@ -68,8 +67,14 @@ Json line_json(const ChartLine& line, const Curves& curves) {
     means.push_back(scaled(drawing.mean[index]));
     highs.push_back(scaled(drawing.high[index]));
   }
-  if (highs != means) json["high"] = std::move(highs);
-  json["mean"] = std::move(means);
+  // One value stands for a whole line of the same.
+  const auto packed = [](Json values) {
+    return std::adjacent_find(values.begin(), values.end(), std::not_equal_to{}) == values.end()
+               ? Json::array({values[0]})
+               : std::move(values);
+  };
+  if (highs != means) json["high"] = packed(std::move(highs));
+  json["mean"] = packed(std::move(means));
   return json;
 }
 
@@ -81,7 +86,7 @@ Json chart_json(const Chart& chart, const Curves& curves) {
   json["help"] = Json::array();
   std::string_view explained;
   for (const auto& line : chart.lines) {
-    json["lines"].push_back(line_json(line, curves));
+    json["lines"].push_back(line_json(line, curves, chart.unit == "number"));
     const bool of_each = std::ranges::count(chart.lines, line.help, &ChartLine::help) > 1 || chart.lines.size() == 1;
     if (std::exchange(explained, line.help) != line.help)
       json["help"].push_back({{"line", of_each ? "" : line.label}, {"text", line.help}});

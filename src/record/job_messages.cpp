@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "base/escape.h"
 #include "base/format.h"
@@ -9,6 +10,15 @@
 #include "base/units.h"
 
 namespace runmeter {
+
+namespace {
+
+/// A phase that began under one command is nothing to another that runs beside it.
+bool is_in_scope(const std::string& parent_id, const JobMessage& message) {
+  return parent_id.empty() || message.parent_id.empty() || parent_id == message.parent_id;
+}
+
+}  // namespace
 
 void JobMessages::take(std::string_view lines, Now now) {
   while (!lines.empty()) {
@@ -23,18 +33,21 @@ void JobMessages::take(std::string_view lines, Now now) {
 Result<> JobMessages::apply(const JobMessage& message, Now now) {
   // By its age, so that only a step of the wall clock since the line was written could misplace it.
   const int64_t age_us = std::clamp<int64_t>(now.unix_us - message.unix_us.value_or(now.unix_us), 0, now.time_us);
+  if (message.verb == JobMessage::Verb::metric || message.verb == JobMessage::Verb::count) return measure(message);
+  if (now.late && !message.unix_us && run_.unrecorded_phases == 0) ++late_marks_;
   if (message.verb == JobMessage::Verb::end) return end(message, now.time_us - age_us);
-  if (message.verb != JobMessage::Verb::begin) return measure(message);
   begin(message, now.time_us - age_us);
   return {};
 }
 
 void JobMessages::begin(const JobMessage& message, int64_t time_us) {
-  OpenPhase phase{.id = message.id, .name = message.name};
+  OpenPhase phase{.id = message.id, .name = message.name, .parent_id = message.parent_id};
   if (phases_ < static_cast<int64_t>(kMaxPhases)) {
-    // Phases with ids may run side by side, so one of those is another's parent only if that says so.
     const auto parent = std::find_if(open_.rbegin(), open_.rend(), [&](const OpenPhase& open) {
-      return message.parent_id.empty() ? open.id.empty() || message.id.empty() : open.id == message.parent_id;
+      // Phases with ids may run side by side, so one of those takes only a child that names it or can know nothing.
+      if (!open.id.empty()) return open.id == message.parent_id || (message.parent_id.empty() && message.id.empty());
+      // The same name again is another thread's.
+      return open.name != message.name && is_in_scope(open.parent_id, message);
     });
     phase.number = phases_;
     run_.phase_marks.push_back({.phase = phases_++,
@@ -50,9 +63,13 @@ void JobMessages::begin(const JobMessage& message, int64_t time_us) {
 }
 
 Result<> JobMessages::end(const JobMessage& message, int64_t time_us) {
-  const auto phase = std::find_if(open_.rbegin(), open_.rend(), [&](const OpenPhase& open) {
-    return open.id == message.id && (!message.id.empty() || message.name.empty() || open.name == message.name);
+  auto phase = std::find_if(open_.rbegin(), open_.rend(), [&](const OpenPhase& open) {
+    if (!message.id.empty()) return open.id == message.id;
+    return open.id.empty() && (message.name.empty() || open.name == message.name) &&
+           is_in_scope(open.parent_id, message);
   });
+  if (phase == open_.rend() && message.id.empty())
+    phase = std::ranges::find(open_.rbegin(), open_.rend(), message.name, &OpenPhase::name);
   if (phase == open_.rend()) return run_.unrecorded_phases > 0 ? Result<>() : fail("no such phase has begun");
   if (const auto number = phase->number)
     run_.phase_marks.push_back(
@@ -71,25 +88,32 @@ Result<> JobMessages::measure(const JobMessage& message) {
   }
   auto& own = known->second;
   if (own.counter != counter) return fail("a name is either a metric or a counter");
-  own.sum += counter ? 0 : message.value;
-  own.count = std::min(own.count + (counter ? round_up(message.value) : 1), int64_t{1} << 62U);
+  if (counter) own.count = std::min(own.count + round_up(message.value), int64_t{1} << 62U);
+  own.value = message.value;
+  if (std::isfinite(message.value)) own.highest = std::max(own.highest.value_or(message.value), message.value);
   return {};
 }
 
 void JobMessages::sample(Readings& readings) {
   for (auto& [name, own] : own_) {
-    if (own.counter) {
-      readings.set(describe_own(name, Kind::counter), own.column, own.count);
-    } else if (own.count > 0) {
-      const double mean = std::exchange(own.sum, 0) / static_cast<double>(std::exchange(own.count, 0));
-      readings.set(describe_own(name, Kind::gauge), own.column, std::bit_cast<int64_t>(mean));
-    }
+    const auto highest = std::exchange(own.highest, std::nullopt);
+    const auto kind = own.counter ? Kind::counter : Kind::gauge;
+    readings.set(describe_own(name, kind), own.column, own.counter ? own.count : std::bit_cast<int64_t>(own.value));
+    if (!own.counter && highest && *highest != own.value)
+      readings.set(describe_own(name + std::string(kOwnPeakSuffix), kind), own.peak_column,
+                   std::bit_cast<int64_t>(*highest));
   }
 }
 
-std::optional<std::string> JobMessages::complaint() const {
-  if (refused_ == 0) return std::nullopt;
-  return format("ignored {} in {}, as {}", format_count(refused_, "line", "lines"), kEventsVariable, first_refusal_);
+std::vector<std::string> JobMessages::complaints() const {
+  std::vector<std::string> complaints;
+  if (refused_ > 0)
+    complaints.push_back(
+        format("ignored {} in {}, as {}", format_count(refused_, "line", "lines"), kEventsVariable, first_refusal_));
+  if (late_marks_ > 0)
+    complaints.emplace_back(
+        "phases came too fast to be timed to better than 20 ms; start their lines with time=UNIX_SECONDS");
+  return complaints;
 }
 
 }  // namespace runmeter

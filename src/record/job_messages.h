@@ -20,27 +20,31 @@ class JobMessages {
   struct Now {
     int64_t time_us = 0;
     int64_t unix_us = 0;
+    bool late = false;  // the lines may have waited to be read
   };
 
   explicit JobMessages(Run& run) : run_(run) {}
 
   void take(std::string_view lines, Now now);
   void sample(Readings& readings);
-  /// What the user should know of lines that were not understood.
-  [[nodiscard]] std::optional<std::string> complaint() const;
+  /// What the user should know of lines that were not understood, or not dated well.
+  [[nodiscard]] std::vector<std::string> complaints() const;
 
  private:
   struct OpenPhase {
     std::optional<int64_t> number;  // none past the limit
     std::string id;
     std::string name;
+    std::string parent_id;
   };
 
   struct Own {
     bool counter = false;
     std::optional<size_t> column;
-    double sum = 0;  // of a metric's values since the last sample
+    std::optional<size_t> peak_column;
     int64_t count = 0;
+    double value = 0;
+    std::optional<double> highest;  // since the last sample
   };
 
   Result<> apply(const JobMessage& message, Now now);
@@ -52,6 +56,7 @@ class JobMessages {
   int64_t phases_ = 0;
   std::vector<OpenPhase> open_;
   std::map<std::string, Own> own_;
+  int64_t late_marks_ = 0;
   int64_t refused_ = 0;
   std::string first_refusal_;
 };

@@ -110,20 +110,34 @@ Recorder::Recorder(const System& system, const Launch& launch, const Result<Sett
   if (inbox_) next_listen_us_ = kFirstListen;
 }
 
-bool Recorder::take_messages() {
-  const auto lines = inbox_->take_lines();
+bool Recorder::take_messages(Inbox::Unfinished unfinished, bool late) {
+  const auto lines = inbox_->take_lines(unfinished);
+  if (lines.empty()) return false;
   // The clocks are read afterwards, so that no line is from the future.
-  if (!lines.empty())
-    messages_.take(lines, {.time_us = clock_->monotonic_us() - started_us_, .unix_us = clock_->unix_us()});
-  return !lines.empty();
+  messages_.take(lines, {.time_us = clock_->monotonic_us() - started_us_, .unix_us = clock_->unix_us(), .late = late});
+  return true;
+}
+
+void Recorder::take_last_messages() {
+  // Bounded, since a daemon that the job left may write for ever.
+  for (int reads = 0; reads == 0 || (reads <= 256 && inbox_->has_more()); ++reads)
+    take_messages(Inbox::Unfinished::take, false);
+  for (auto& complaint : messages_.complaints()) notices_.push_back(std::move(complaint));
+  if (const auto skipped = static_cast<double>(inbox_->skipped_bytes()); skipped > 0) {
+    notices_.push_back(
+        format("skipped {} of {}, which came too fast or with no line break; the job's counters may be short",
+               format_bytes(skipped), kEventsVariable));
+  }
 }
 
 void Recorder::listen(int64_t now_us) {
   const size_t marks = run_.phase_marks.size();
   // Each read adds to a debt that time pays off, so a few lines at once are heard promptly and a flood is not.
   const bool flooded = listening_debt_us_ > now_us + (kPromptReads * kListeningPause);
+  const bool paused = std::exchange(paused_, flooded);
   if (!flooded) inbox_->signal_next_write();
-  if (take_messages() && !flooded) listening_debt_us_ = std::max(listening_debt_us_, now_us) + kListeningPause;
+  if (take_messages(Inbox::Unfinished::leave, flooded || paused) && !flooded)
+    listening_debt_us_ = std::max(listening_debt_us_, now_us) + kListeningPause;
   next_listen_us_ = flooded ? now_us + kListeningPause : std::numeric_limits<int64_t>::max();
   if (inbox_->has_more()) next_listen_us_ = now_us + kListeningPause;
   if (run_.phase_marks.size() > marks)
@@ -173,15 +187,7 @@ void Recorder::take_sample(int64_t time_us, Moment moment) {
 }
 
 Report Recorder::conclude(Ending ending) {
-  if (inbox_) {
-    // A daemon that the job left may write for ever.
-    take_messages();
-    for (int reads = 0; reads < 64 && inbox_->has_more(); ++reads) take_messages();
-    if (const auto complaint = messages_.complaint()) notices_.push_back(*complaint);
-    if (const auto skipped = static_cast<double>(inbox_->skipped_bytes()); skipped > 0)
-      notices_.push_back(format("skipped {} of {}, which came too fast or with no line break", format_bytes(skipped),
-                                kEventsVariable));
-  }
+  if (inbox_) take_last_messages();
   take_sample(std::max(ending.duration_us, readings_.sample().time_us + 1), Moment::last);
   summarizer_.add(run_, block_);
   run_.ending = ending;

@@ -59,7 +59,8 @@ class Recorder {
 
  private:
   void listen(int64_t now_us);
-  bool take_messages();
+  bool take_messages(Inbox::Unfinished unfinished, bool late);
+  void take_last_messages();
   void take_sample(int64_t time_us, Moment moment);
 
   const Clock* clock_;
@@ -77,6 +78,7 @@ class Recorder {
   Summarizer summarizer_;
   Block block_;
   bool started_up_ = false;
+  bool paused_ = false;  // in listening
   int64_t samples_ = 0;
   int64_t next_sample_us_ = 0;
   int64_t next_look_us_ = 0;

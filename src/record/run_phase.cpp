@@ -15,7 +15,10 @@
 namespace runmeter {
 
 void tell_recorder(JobMessage message) {
-  message.unix_us = system_clock().unix_us();
+  if (!message.unix_us) message.unix_us = system_clock().unix_us();
+  const auto outer = get_variable(kPhaseVariable).value_or(std::string(JobMessage::kNoParent));
+  std::string_view words = outer;
+  if (message.parent_id.empty()) message.parent_id = take_word(words);
   if (const auto path = get_variable(kEventsVariable)) append_to_inbox(*path, to_line(message));
 }
 
@@ -26,18 +29,17 @@ Error run_phase(const std::string& name, std::vector<std::string> command) {
     return fail_with_code(errno, command[0]).value();
   }
   const auto signals = block_all_signals();
-  const auto outer = get_variable(kPhaseVariable).value_or("");
-  std::string_view outer_words = outer;
-  JobMessage message{.name = name, .id = random_id(), .parent_id = std::string(take_word(outer_words))};
+  const JobMessage message{.name = name, .id = random_id()};
   tell_recorder(message);
   const auto finish = [&](int code) {
     tell_recorder({.verb = JobMessage::Verb::end, .id = message.id, .exit_code = code});
   };
-  const auto pid = spawn(command, signals, {std::string(kPhaseVariable) + "=" + message.id});
+  const auto pid = spawn(command, signals, {std::string(kPhaseVariable) + "=" + message.id}, Orphaned::dies);
   if (!pid) {
     finish(exit_status_of(pid.error()));
     return pid.error();
   }
+  close(STDERR_FILENO);
   release_inherited_descriptors();
   const int status = Supervisor(*pid, [](pid_t child) {
                        int ending = 0;

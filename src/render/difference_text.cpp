@@ -16,14 +16,14 @@ namespace {
 constexpr size_t kRowsListed = 10;
 
 std::string in_unit(const Change& change, std::optional<double> value) {
-  constexpr std::array kFormatters = {format_seconds, format_bytes, format_percent, format_usd};
+  constexpr std::array kFormatters = {format_seconds, format_bytes, format_percent, format_usd, format_any};
   return value ? kFormatters.at(static_cast<size_t>(change.unit))(*value) : "-";
 }
 
 std::string signed_amount(const Change& change) {
   const double size = std::abs(change.delta());
   const auto* sign = change.delta() < 0 ? "-" : "+";
-  if (change.unit == Change::Unit::share) return format("{}{:.0f} points", sign, 100 * size);
+  if (change.unit == Change::Unit::share) return format("{}{:.1f} points", sign, 100 * size);
   const double before = change.before.value_or(0);
   const bool relative = before > 0 && change.after && size < 100 * before && size >= 0.001 * before;
   return format("{}{}{}", sign, in_unit(change, size),
@@ -62,7 +62,8 @@ TextTable tabulate(std::string heading, const std::vector<Change>& changes, cons
                    bool absence_counts) {
   TextTable table = {{std::move(heading), compared.against_history ? "usual" : short_id(compared.baseline.back()),
                       short_id(compared.subject), "change", ""}};
-  for (const auto& change : std::span(changes).first(std::min(changes.size(), kRowsListed))) {
+  for (const auto& change :
+       std::span(changes).first(absence_counts ? std::min(changes.size(), kRowsListed) : changes.size())) {
     const double largest = std::max(change.before, change.after).value_or(0);
     if (largest == 0 || (absence_counts && largest <= change.noise)) continue;
     const bool comparable = (absence_counts || (change.before && change.after)) && change.delta() != 0;
@@ -89,9 +90,10 @@ DifferenceText describe(const Compared& compared) {
                                  tabulate("CPU of program", difference.programs, compared, true)},
                       .notes = difference.caveats};
   std::erase_if(text.tables, [](const TextTable& table) { return table.empty(); });
-  text.notes.push_back(difference.noise_runs > 0
-                           ? format("Noise is what {} runs of the job differ by.", difference.noise_runs)
-                           : "Noise is taken as 10%. With three successful runs of the job, it is measured.");
+  text.notes.push_back(
+      difference.noise_runs > 0
+          ? format("Noise is what {} runs of the job differ by, and any very small change.", difference.noise_runs)
+          : "Noise is taken as 10%, and any very small change. With three successful runs of the job, it is measured.");
   return text;
 }
 

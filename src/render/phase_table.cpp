@@ -24,6 +24,7 @@ std::vector<std::string> to_row(const PhaseGroup& group, double duration_s) {
   name += clip(printable(group.name), 40);
   if (group.count > 1) name += format(" ×{}", group.count);
   if (group.failures > 0) name += group.count > 1 ? format(" ({} failed)", group.failures) : " (failed)";
+  if (!group.ended) name += " (unfinished)";
   return {name,
           format_seconds(group.seconds),
           duration_s > 0 ? format_percent(group.seconds / duration_s) : "",

@@ -19,9 +19,6 @@ std::string format_cores(double cores) { return format_number(cores) + " cores";
 std::string format_rate(double bytes) { return format_bytes(bytes) + "/s"; }
 std::string format_gpus(double gpus) { return format_number(gpus) + " GPUs"; }
 std::string format_watts(double watts) { return format("{:.0f} W", watts); }
-std::string format_any(double value) {
-  return std::abs(value) >= 1000 && std::abs(value) < 1e12 ? format("{:.0f}", value) : format("{:.4g}", value);
-}
 std::string format_whole(double count) { return format("{:.0f}", count); }
 
 ResourceRow row(std::string label, const Usage& usage, Formatter formatter, std::string context = {}) {

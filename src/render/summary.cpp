@@ -120,7 +120,7 @@ std::vector<std::string> notes(const Report& report) {
     lines.push_back(format("≥ Lower bound: {}.", reason));
   }
   for (const auto& reason : distinct_reasons(report.unavailable, kShown)) {
-    if (report.identity.imported_from.empty()) lines.push_back(format("- Not known: {}.", reason));
+    if (reason != kNotRecorded) lines.push_back(format("- Not known: {}.", reason));
   }
   if (report.throttled_fraction && *report.throttled_fraction >= 0.01 && !report.verdict.has("cpu-throttled"))
     lines.push_back(format("The CPU quota ran out in {} of its periods.", format_percent(*report.throttled_fraction)));

@@ -33,7 +33,7 @@ void draw_findings(Screen& screen, std::span<const Finding> findings, Detail det
 
 void draw_servers(Screen& screen, const Verdict& verdict) {
   if (!verdict.advice || verdict.advice->servers.empty()) return;
-  draw_table(screen, tabulate_proposals(*verdict.advice), 2, kIndent);
+  draw_table(screen, tabulate_proposals(*verdict.advice), 1, kIndent);
   screen.blank_line();
 }
 
@@ -99,7 +99,7 @@ std::string render_terminal(const Report& report, const std::vector<Check>& chec
 
 std::string render_terminal(const std::vector<Offer>& offers, bool spot, ScreenStyle style) {
   Screen screen(style);
-  draw_table(screen, tabulate_offers(offers, spot), 2, 0);
+  draw_table(screen, tabulate_offers(offers, spot), 1, 0);
   return screen.take();
 }
 

@@ -10,6 +10,8 @@
 namespace runmeter {
 namespace {
 
+/// Money comes first, where a narrow screen still shows it.
+constexpr ptrdiff_t kPriceColumns = 2;
 /// Less is within what run times differ by.
 constexpr double kNoticeable = 0.005;
 
@@ -42,16 +44,16 @@ std::vector<std::string> describe_offer(const Offer& offer, const Price& price) 
   if (size.gpu_memory_bytes)
     gpus += format(" {} GiB", round_to_whole(static_cast<double>(*size.gpu_memory_bytes) / kGiB));
   return {offer.instance_type,
+          format_usd(price.usd_per_hour),
           format("{} {}", offer.vendor, offer.region),
           format("{:g}{}{}", size.vcpus, size.architecture == "arm64" ? " Arm" : "",
                  size.shared_cpu == true ? " shared" : ""),
           format_size(size.memory_bytes),
-          gpus,
-          format_usd(price.usd_per_hour)};
+          gpus};
 }
 
 const std::vector<std::string>& offer_headings() {
-  static const std::vector<std::string> headings = {"server", "where", "CPUs", "memory", "GPUs", "an hour"};
+  static const std::vector<std::string> headings = {"server", "an hour", "where", "CPUs", "memory", "GPUs"};
   return headings;
 }
 
@@ -135,11 +137,12 @@ TextTable tabulate_history(const Report& report) {
 
 TextTable tabulate_proposals(const Advice& advice) {
   TextTable table = {offer_headings()};
-  table[0].insert(table[0].end(), {"run time", "a run", "saving"});
+  table[0].insert(table[0].begin() + kPriceColumns, {"saving", "a run", "run time"});
   for (const auto& proposal : advice.servers) {
     auto& row = table.emplace_back(describe_offer(proposal.offer, proposal.price));
-    row.insert(row.end(), {proposal.duration_s ? format_seconds(*proposal.duration_s) : "",
-                           proposal.usd_per_run ? format_usd(*proposal.usd_per_run) : "", describe_saving(proposal)});
+    row.insert(row.begin() + kPriceColumns,
+               {describe_saving(proposal), proposal.usd_per_run ? format_usd(*proposal.usd_per_run) : "",
+                proposal.duration_s ? format_seconds(*proposal.duration_s) : ""});
   }
   return tidy(std::move(table));
 }

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <csignal>
 
 #include "base/format.h"
@@ -59,6 +61,26 @@ TEST_F(Phased, SignalsReachTheCommandOfAPhase) {
   EXPECT_EQ(show()["phases"][0]["exit_code"], 9);
 }
 
+TEST_F(Phased, KillingAPhaseKillsItsCommand) {
+  const auto finished = wrap(script("runmeter phase x -- sh -c 'kill -9 $PPID; sleep 0.3; echo survived'; sleep 0.6"));
+  EXPECT_EQ(finished.out, "");
+  EXPECT_THAT(finished.err, HasSubstr("x (unfinished)"));
+}
+
+TEST_F(Phased, ABadValueOrAnotherUserStopsNoScript) {
+  EXPECT_EQ(runmeter({"phase", "metric", "loss", ""}).code, 0);
+  if (geteuid() != 0) GTEST_SKIP() << "changing the user needs root";
+  EXPECT_EQ(record(shell("setpriv --reuid 65534 sh -c 'echo begin a >>$RUNMETER_EVENTS'"))["phases"].size(), 1);
+}
+
+TEST_F(Phased, AMetricKeepsItsSpikeAndItsLastValue) {
+  const auto finished = wrap(
+      shell(R"(printf 'metric a %s\n' 1 10 2 >>$RUNMETER_EVENTS; printf 'metric b %s\n' 3 nan >>$RUNMETER_EVENTS)"));
+  EXPECT_THAT(finished.err, HasSubstr("last nan"));
+  const auto own = show()["own_series"];
+  EXPECT_EQ(std::tuple(own.size(), own["a"]["peak"], own["a"]["latest"], own["b"]["peak"]), std::tuple(2, 10, 2, 3));
+}
+
 TEST_F(Phased, OwnMetricsAndCountersAndAFloodOfThem) {
   const auto finished =
       wrap(script(R"(runmeter phase metric loss -2.5; echo nonsense >>$RUNMETER_EVENTS; echo $RUNMETER_EVENTS
@@ -72,14 +94,14 @@ TEST_F(Phased, OwnMetricsAndCountersAndAFloodOfThem) {
 
 TEST_F(Phased, RubbishIsSkippedAndLaterLinesCount) {
   const auto finished =
-      wrap(script(R"(head -c 20000000 /dev/zero >>$RUNMETER_EVENTS; printf '\nbegin after\n' >>$RUNMETER_EVENTS)"));
+      wrap(script(R"(head -c 40000000 /dev/zero >>$RUNMETER_EVENTS; printf '\nbegin after' >>$RUNMETER_EVENTS)"));
   EXPECT_THAT(finished.err, HasSubstr("skipped"));
   EXPECT_EQ(show()["phases"][0]["name"], "after");
 }
 
 TEST_F(Phased, AKilledRecorderHoldsUpNoWriter) {
   Child child(wrapped(script(R"(echo ready; read x; yes 'metric a 1' | head -n 100000 >>$RUNMETER_EVENTS &&
-    runmeter phase x -- echo survived; rm -r ${RUNMETER_EVENTS%/events}; echo clean)")),
+    runmeter phase x -- echo survived; rm -r ${RUNMETER_EVENTS%/*}; echo clean)")),
               options());
   ASSERT_TRUE(child.await("ready"));
   kill(child.pid(), SIGKILL);
@@ -110,7 +132,8 @@ TEST_F(Phased, CompareNamesWhatChanged) {
 }
 
 TEST_F(Phased, AnExportImportsAsTheSameSeries) {
-  static_cast<void>(record(script("runmeter phase metric =loss 0.125; runmeter phase count n 3; workload burn 300")));
+  static_cast<void>(record(script(
+      "runmeter phase metric =loss 0.125; runmeter phase metric x nan; runmeter phase count n 3; workload burn 300")));
   ASSERT_EQ(runmeter({"export", "-o", "a.csv"}).code, 0);
   ASSERT_EQ(runmeter({"import", "a.csv", "-o", "a.runmeter"}).code, 0);
   EXPECT_EQ(runmeter({"export", "a.runmeter"}).out, folder.read("a.csv"));

@@ -28,7 +28,8 @@ std::optional<std::string> say(Run& run, const Script& script) {
     const int64_t time_us = std::llround(second * kSecond);
     messages.take(lines, {.time_us = time_us, .unix_us = kStart + time_us});
   }
-  return messages.complaint();
+  const auto complaints = messages.complaints();
+  return complaints.empty() ? std::nullopt : std::optional(complaints[0]);
 }
 
 std::vector<std::string> paths_of(const Script& script) {
@@ -85,6 +86,17 @@ TEST(Phases, OverlapWithoutNesting) {
                         {4, "id=3 end\nid=2 end"},
                         {9, "id=1 end\nend make"}}),
               ElementsAre("make x1 9", "make / cc x2 9", "make / cc / as x1 2"));
+}
+
+TEST(Phases, StayUnderTheCommandThatBeganThem) {
+  EXPECT_THAT(paths_of({{0,
+                         "id=1 parent=- begin x\nid=2 parent=- begin y\nparent=1 begin load\nparent=2 begin load\nid=3 "
+                         "parent=1 begin get"},
+                        {3, "id=3 end\nparent=1 end load"},
+                        {5, "parent=2 end load\nid=1 end\nexit=-9 end y"}}),
+              ElementsAre("x x1 5", "x / load x1 3", "x / load / get x1 3", "y x1 5", "y / load x1 5"));
+  EXPECT_THAT(paths_of({{0, "begin get\nbegin get\nbegin get"}, {4, "end get\nend get\nend get"}}),
+              ElementsAre("get x3 4"));
 }
 
 TEST(Phases, PastTheLimitTheyAreCountedAndEndNoOther) {
@@ -187,6 +199,16 @@ TEST(Difference, NamesThePhaseAndTheProgram) {
   EXPECT_EQ(difference.program_to_blame->key, "cc");
   EXPECT_EQ(find_difference(before, build_taking(102, 40), before).phase_to_blame->key, "test");
   EXPECT_FALSE(find_difference(before, build_taking(110), before).figures.at(0).significant);
+}
+
+TEST(Difference, WhichOverlappingPhaseEndsFirstIsNoChange) {
+  const auto run = [](const char* first, const char* second, double seconds) {
+    ScriptedJob job(seconds);
+    say(job.run, {{0, "begin a\nbegin b"}, {100, first}, {101, second}, {102, "begin test"}});
+    return job.report();
+  };
+  const std::vector before = {run("end a", "end b", 120)};
+  EXPECT_EQ(find_difference(before, run("end b", "end a", 170), before).phase_to_blame->key, "test");
 }
 
 TEST(Difference, NoiseIsWhatTheJobsOwnRunsDifferBy) {

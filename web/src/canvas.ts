@@ -4,7 +4,7 @@ import uPlot from "uplot";
 import type { Unit } from "./data";
 import { type Chart, indexAt, type Line } from "./plot";
 import { colorVariable } from "./theme";
-import { IN_UNIT, moment, number } from "./units";
+import { compact, IN_UNIT, moment } from "./units";
 import type { Span } from "./view";
 
 /** These match --gutter-* in style.css. */
@@ -35,18 +35,23 @@ export const LEAST_TOP: Partial<Record<Unit, number>> = {
   "bytes/s": 1024,
 };
 
-function rangeOf(chart: Chart, times: number[], span: Span): Span {
-  // A line through the job's own values runs on to those outside the span.
-  const [from, to] = chart.lines.some((line) => line.sparse) ? [0, Infinity] : span;
-  const shown = chart.lines
-    .flatMap((line) => [line.mean, line.high])
-    .flatMap((values) => values.slice(indexAt(times, from), indexAt(times, to) + 1))
-    .filter((value) => value !== null);
-  const low = shown.reduce((least, value) => Math.min(least, value), shown[0] ?? 0);
-  const high = shown.reduce((most, value) => Math.max(most, value), low);
-  if (chart.unit === "number") return uPlot.rangeNum(low, high, 0.1, true) as Span;
-  // A limit far above the lines would flatten them.
-  const limits = chart.limits.map((limit) => limit.value).filter((value) => value <= 8 * high);
+/** A limit, or the host's memory, this many times the job's would flatten its line. */
+const FARTHEST = 4;
+
+export function rangeOf(chart: Chart, times: number[], [from, to]: Span): Span {
+  const extent = (lines: Line[]): Span => {
+    const shown = lines
+      .flatMap((line) => [line.mean, line.high])
+      .flatMap((values) => values.slice(indexAt(times, from), indexAt(times, to) + 1))
+      .filter((value) => value !== null);
+    const first = shown[0] ?? 0;
+    return [shown.reduce((a, b) => Math.min(a, b), first), shown.reduce((a, b) => Math.max(a, b), first)];
+  };
+  const [low, all] = extent(chart.lines);
+  if (chart.unit === "number") return uPlot.rangeNum(low, all, 0.1, true) as Span;
+  const own = extent(chart.lines.filter((line) => !line.ofHost))[1];
+  const high = chart.unit === "bytes" && own > 0 && all > FARTHEST * own ? own : all;
+  const limits = chart.limits.map((limit) => limit.value).filter((value) => value <= FARTHEST * high);
   const top = Math.max(high, LEAST_TOP[chart.unit] ?? 0, ...limits) || 1;
   return [0, chart.unit === "share" ? top : top * 1.04];
 }
@@ -93,13 +98,13 @@ function drawLimits(chart: Chart, plot: uPlot) {
 
 function seriesOf(line: Line, alone: boolean): { peak: uPlot.Series; mean: uPlot.Series } {
   const ink = (alpha: string) => color(line.role === "host" && alone ? "--host" : colorVariable(line.color)) + alpha;
-  const shape = line.sparse ? { spanGaps: true } : { paths: steps, points: { show: false } };
+  const shape = { paths: steps, points: { show: false } };
   return {
-    peak: { ...shape, points: { show: false }, stroke: () => ink("55"), width: 1 },
+    peak: { ...shape, stroke: () => ink("55"), width: 1 },
     mean: {
       ...shape,
       stroke: () => ink(line.role === "host" ? "b0" : ""),
-      fill: line.role === "job" && !line.sparse ? () => ink("1c") : undefined,
+      fill: line.role === "job" ? () => ink("1c") : undefined,
       width: line.role === "host" ? 1.25 : 1.5,
       dash: line.role === "host" && !alone ? [3, 2] : undefined,
     },
@@ -126,7 +131,7 @@ export function createCanvas(parent: HTMLElement, chart: Chart, times: number[],
   const peaked = lines.filter((line) => line.high !== line.mean);
   const axis = { font: FONT, stroke: () => color("--muted"), ticks: { show: false }, gap: 5 };
   const grid = { stroke: () => color("--grid"), width: 1 };
-  const tick = chart.unit === "cores" ? number : IN_UNIT[chart.unit];
+  const tick = chart.unit === "cores" || chart.unit.startsWith("number") ? compact : IN_UNIT[chart.unit];
   const plot = new uPlot(
     {
       width: parent.clientWidth,
@@ -143,7 +148,7 @@ export function createCanvas(parent: HTMLElement, chart: Chart, times: number[],
           ...axis,
           grid,
           size: GUTTER.bottom,
-          space: 72,
+          space: (_plot, _axis, from, to) => 24 + 7 * moment(to, (to - from) / 4).length,
           incrs: TIME_STEPS,
           values: (_plot, splits, _axis, _space, step) => splits.map((time) => moment(time, step)),
         },
@@ -166,14 +171,18 @@ export function createCanvas(parent: HTMLElement, chart: Chart, times: number[],
     [times, ...peaked.map((line) => line.high), ...lines.map((line) => line.mean)],
     parent,
   );
-  const resizing = new ResizeObserver(() => plot.setSize({ width: parent.clientWidth, height: HEIGHT }));
+  const fit = () => plot.setSize({ width: parent.clientWidth, height: HEIGHT });
+  const resizing = new ResizeObserver(fit);
   resizing.observe(parent);
   return {
     show(next) {
       shown = next;
       plot.setScale("x", { min: next[0], max: next[1] });
     },
-    redraw: () => plot.redraw(false, true),
+    redraw() {
+      fit();
+      plot.redraw(false, true);
+    },
     destroy() {
       resizing.disconnect();
       plot.destroy();

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { type Canvas, createCanvas, hasOneHostLine } from "./canvas";
+import { type Canvas, createCanvas, hasOneHostLine, rangeOf } from "./canvas";
 import type { Figure, RunEvent } from "./data";
-import { type Chart, indexAt, type Line, summarize } from "./plot";
+import { type Chart, indexAt, summarize } from "./plot";
 import { colorVariable, THEME_CHANGED } from "./theme";
 import { TimeLayer } from "./time_layer";
 import { IN_UNIT, moment } from "./units";
@@ -14,13 +14,6 @@ interface Props {
   events: RunEvent[];
 }
 
-/** A job's own metric has a value only now and then, so the cursor reads the last one. */
-function placeOf(line: Line, times: number[], time: number): number {
-  let index = Math.max(1, indexAt(times, time));
-  while (line.sparse && index > 1 && (line.mean[index] ?? null) === null) index--;
-  return index;
-}
-
 export function ChartView({ chart, times, view, events }: Props) {
   const holder = useRef<HTMLDivElement>(null);
   const canvas = useRef<Canvas>();
@@ -28,18 +21,21 @@ export function ChartView({ chart, times, view, events }: Props) {
   span.current = view.span;
   const [hidden, setHidden] = useState<string[]>([]);
   const grey = hasOneHostLine(chart);
+  const drawn = useMemo(() => {
+    const isShown = ({ label }: { label: string }) => !hidden.includes(label);
+    return { ...chart, lines: chart.lines.filter(isShown), limits: chart.limits.filter(isShown) };
+  }, [chart, hidden]);
+  const [, top] = useMemo(() => rangeOf(drawn, times, view.span), [drawn, times, view.span]);
   useLayoutEffect(() => {
     if (!holder.current) return;
-    const lines = chart.lines.filter((line) => !hidden.includes(line.label));
-    const limits = chart.limits.filter((limit) => !hidden.includes(limit.label));
-    const created = createCanvas(holder.current, { ...chart, lines, limits }, times, span.current, grey);
+    const created = createCanvas(holder.current, drawn, times, span.current, grey);
     canvas.current = created;
     addEventListener(THEME_CHANGED, created.redraw);
     return () => {
       removeEventListener(THEME_CHANGED, created.redraw);
       created.destroy();
     };
-  }, [chart, times, hidden, grey]);
+  }, [drawn, times, grey]);
   useLayoutEffect(() => canvas.current?.show(view.span), [view.span]);
 
   const summaries = useMemo(
@@ -55,23 +51,27 @@ export function ChartView({ chart, times, view, events }: Props) {
   };
   const { cursor } = view;
   const readings = chart.lines.map((line, order) => {
-    if (cursor === null) return tell(summaries[order]?.mean ?? null, summaries[order]?.peak ?? null);
-    const index = placeOf(line, times, cursor);
+    const { mean = null, peak = null, last = null } = summaries[order] ?? {};
+    if (cursor === null && chart.unit === "number" && last !== null)
+      return `last ${inUnit(last)}, peak ${inUnit(peak ?? last)}`;
+    if (cursor === null) return tell(mean, peak);
+    const index = Math.max(1, indexAt(times, cursor));
     return tell(line.mean[index] ?? null, line.high[index] ?? null);
   });
   const when = cursor === null ? "" : `at ${moment(cursor, (view.span[1] - view.span[0]) / 500)}`;
-  const entry = (label: string, dashed: boolean, color: string, reading?: string) => (
+  const entry = (label: string, dashed: boolean, color: string, level: number, reading?: string) => (
     <li key={label + color}>
       <button
         type="button"
         aria-pressed={!hidden.includes(label)}
-        title={`Show or hide ${label}`}
+        title={`${label}: ${reading}. Press to show or hide it.`}
         onClick={() =>
           setHidden(hidden.includes(label) ? hidden.filter((other) => other !== label) : [...hidden, label])
         }
       >
         <i class={dashed ? "dashed" : ""} style={{ color: `var(${color})` }} />
         {label !== chart.title && label} <b>{reading}</b>
+        {level > top && !hidden.includes(label) && " (above the chart)"}
       </button>
     </li>
   );
@@ -103,9 +103,15 @@ export function ChartView({ chart, times, view, events }: Props) {
       <ul class="legend">
         {chart.lines.map((line, order) => {
           const host = line.role === "host";
-          return entry(line.label, host && !grey, host && grey ? "--host" : colorVariable(line.color), readings[order]);
+          return entry(
+            line.label,
+            host && !grey,
+            host && grey ? "--host" : colorVariable(line.color),
+            summaries[order]?.mean ?? 0,
+            readings[order],
+          );
         })}
-        {chart.limits.map((limit) => entry(limit.label, true, "--limit", inUnit(limit.value)))}
+        {chart.limits.map((limit) => entry(limit.label, true, "--limit", limit.value, inUnit(limit.value)))}
       </ul>
     </figure>
   );

@@ -16,7 +16,7 @@ export function ComparisonPage({ data }: { data: ComparisonData }) {
       })),
     [data],
   );
-  const view = useView(plot.times.at(-1) || 1);
+  const view = useView(plot.times);
   return (
     <main>
       <header class="top">
@@ -39,7 +39,14 @@ export function ComparisonPage({ data }: { data: ComparisonData }) {
         ))}
         <Notes notes={data.notes} />
       </section>
-      <Charts plot={plot} view={view} timelines={timelines} events={[]} samplesAPoint={1} />
+      <Charts
+        plot={plot}
+        view={view}
+        timelines={timelines}
+        events={[]}
+        samplesAPoint={Math.max(...data.runs.map((run) => run.plot.samples_a_point))}
+        ownShown={4}
+      />
     </main>
   );
 }

@@ -55,6 +55,7 @@ export interface Report {
   name: string;
   project: string;
   state: string;
+  imported_from: string | null;
   command: string[];
   labels: Record<string, string>;
   started_at: string | null;
@@ -83,12 +84,11 @@ export interface Report {
   advice: { snippets: Record<string, string> } | null;
 }
 
-/** Values are in steps of `scale`. Each stands for the time since the one before it. */
+/** Values are in steps of `scale`. Each stands for the time since the one before it, and a lone one for all. */
 export interface PackedLine {
   label: string;
   role: "job" | "host" | "device";
   color: number;
-  sparse: boolean;
   scale: number;
   mean: Figure[];
   /** The highest sample of each step, where that differs from the mean. */

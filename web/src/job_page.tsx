@@ -24,7 +24,7 @@ function Heading({ data: { report, words } }: { data: JobData }) {
     <header class="top">
       <div>
         <h1>
-          {report.name} <span class={words.went_wrong ? "outcome bad" : "outcome"}>{words.outcome}</span>
+          {report.name} <span class={`outcome ${words.went_wrong ? "bad" : report.state}`}>{words.outcome}</span>
         </h1>
         <p class="muted">{details.filter(Boolean).join(" · ")}</p>
         {report.command.length > 1 && <code class="muted">{report.command.join(" ")}</code>}
@@ -38,7 +38,7 @@ export function JobPage({ data }: { data: JobData }) {
   const { report, words } = data;
   const plot = useMemo(() => unpack(data.plot), [data]);
   const timelines = useMemo(() => [{ title: "Phases", phases: report.phases }], [report]);
-  const view = useView(plot.times.at(-1) || report.duration_s || 1);
+  const view = useView(plot.times, report.duration_s || 1);
   // Elements that stay the same object are not rendered again as the cursor moves.
   const overview = useMemo(
     () => (
@@ -48,7 +48,7 @@ export function JobPage({ data }: { data: JobData }) {
           <Facts data={data} />
           <Usage data={data} />
         </div>
-        <Sparklines plot={plot} />
+        <Sparklines plot={plot} lowerBounds={data.report.lower_bounds} />
       </>
     ),
     [data, plot],
@@ -69,6 +69,7 @@ export function JobPage({ data }: { data: JobData }) {
         timelines={timelines}
         events={report.events}
         samplesAPoint={data.plot.samples_a_point}
+        ownShown={report.imported_from && plot.charts.some((chart) => !chart.id.startsWith("own:")) ? 0 : 6}
       />
       {words.phases.length > 0 && (
         <section class="card" aria-labelledby="phases-heading">

@@ -2,6 +2,8 @@ import type { ChartOf, ComparedRun, Figure, PackedLine, PackedPlot } from "./dat
 
 export interface Line extends Omit<PackedLine, "scale"> {
   high: Figure[];
+  /** Unlike an earlier run's line, which only looks like the host's. */
+  ofHost: boolean;
 }
 
 export type Chart = ChartOf<Line>;
@@ -21,9 +23,12 @@ export function unpack(packed: PackedPlot): Plot {
   }
   const unpackLine = ({ scale, ...line }: PackedLine): Line => {
     const scaled = (values: Figure[]) =>
-      [line.sparse ? null : (values[0] ?? null), ...values].map((value) => (value === null ? null : value * scale));
+      times.map((_, index) => {
+        const value = values[values.length === 1 ? 0 : Math.max(0, index - 1)] ?? null;
+        return value === null ? null : value * scale;
+      });
     const mean = scaled(line.mean);
-    return { ...line, mean, high: line.high ? scaled(line.high) : mean };
+    return { ...line, ofHost: line.role === "host", mean, high: line.high ? scaled(line.high) : mean };
   };
   return { times, charts: packed.charts.map((chart) => ({ ...chart, lines: chart.lines.map(unpackLine) })) };
 }
@@ -47,6 +52,7 @@ export function isZeroThroughout(chart: Chart): boolean {
 export interface Summary {
   mean: Figure;
   peak: Figure;
+  last: Figure;
 }
 
 /** Over the steps that reach into a span of time. */
@@ -54,6 +60,7 @@ export function summarize(times: number[], line: Line, from: number, to: number)
   let area = 0;
   let covered = 0;
   let peak: Figure = null;
+  let last: Figure = null;
   for (let index = 1; index < times.length; index++) {
     const overlap = Math.min(times[index] ?? 0, to) - Math.max(times[index - 1] ?? 0, from);
     if (overlap <= 0) continue;
@@ -61,10 +68,11 @@ export function summarize(times: number[], line: Line, from: number, to: number)
     const high = line.high[index] ?? null;
     if (high !== null) peak = Math.max(peak ?? high, high);
     if (mean === null) continue;
+    last = mean;
     area += mean * overlap;
     covered += overlap;
   }
-  return { mean: covered > 0 ? area / covered : null, peak };
+  return { mean: covered > 0 ? area / covered : null, peak, last };
 }
 
 /** The job's own lines of two runs on one time axis. The earlier run's are drawn as the host's would be. */
@@ -79,10 +87,7 @@ export function overlay(runs: [ComparedRun, ComparedRun]): Plot {
       charts.set(chart.id, merged);
       const own = chart.lines.filter((line) => line.role !== "host");
       for (const line of own) {
-        const resample = (values: Figure[]) =>
-          places.map((place, index) =>
-            line.sparse && plot.times[place] !== times[index] ? null : (values[place] ?? null),
-          );
+        const resample = (values: Figure[]) => places.map((place) => values[place] ?? null);
         merged.lines.push({
           ...line,
           label: own.length === 1 ? plot.label : `${plot.label} ${line.label.replace(/^job /, "")}`,

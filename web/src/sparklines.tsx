@@ -3,32 +3,41 @@ import type { Figure } from "./data";
 import { type Chart, type Plot, summarize } from "./plot";
 import { IN_UNIT } from "./units";
 
-/** Amounts add up across a chart's lines, and shares are averaged. */
-const TILES: { chart: string; title: string; shows: "mean" | "peak" }[] = [
+interface Kind {
+  chart: string;
+  title: string;
+  shows: "mean" | "peak";
+  /** The figure's path in the report, by which a lower bound is listed. */
+  path?: string;
+}
+
+const TILES: Kind[] = [
   { chart: "cpu", title: "CPU", shows: "mean" },
-  { chart: "memory", title: "Memory", shows: "peak" },
+  { chart: "memory", title: "Memory", shows: "peak", path: "memory.peak_bytes" },
   { chart: "gpu", title: "GPU", shows: "mean" },
-  { chart: "gpu-memory", title: "GPU memory", shows: "peak" },
+  { chart: "gpu-memory", title: "Fullest GPU", shows: "peak" },
   { chart: "disk", title: "Disk I/O", shows: "mean" },
   { chart: "network", title: "Network", shows: "mean" },
 ];
 
-function combine(chart: Chart, values: Figure[]): Figure {
+/** Across a chart's lines. Peaks do not add up, since they need not come together. */
+function combine(chart: Chart, shows: Kind["shows"], values: Figure[]): Figure {
   const known = values.filter((value) => value !== null);
   if (known.length === 0) return null;
+  if (shows === "peak") return Math.max(...known);
   return known.reduce((sum, value) => sum + value) / (chart.unit === "share" ? known.length : 1);
 }
 
 function Tile({
   chart,
   times,
-  title,
-  shows,
+  kind: { title, shows },
+  bound,
 }: {
   chart: Chart;
   times: number[];
-  title: string;
-  shows: "mean" | "peak";
+  kind: Kind;
+  bound: boolean;
 }) {
   const role = chart.lines.some((line) => line.role === "job") ? "job" : "device";
   const lines = chart.lines.filter((line) => line.role === role);
@@ -36,6 +45,7 @@ function Tile({
   const over = (from: number, to: number) =>
     combine(
       chart,
+      shows,
       lines.map((line) => summarize(times, line, from, to)[shows]),
     );
   const figure = over(0, end);
@@ -53,7 +63,10 @@ function Tile({
       <span class="muted">
         {title}, {shows}
       </span>
-      <strong>{IN_UNIT[chart.unit](figure)}</strong>
+      <strong>
+        {bound && "≥ "}
+        {IN_UNIT[chart.unit](figure)}
+      </strong>
       <svg viewBox="0 0 60 24" preserveAspectRatio="none" aria-hidden="true">
         <path class="area" d={area.join("")} />
         <path class="outline" d={outline.join("")} />
@@ -62,13 +75,23 @@ function Tile({
   );
 }
 
-export function Sparklines({ plot }: { plot: Plot }) {
+export function Sparklines({ plot, lowerBounds }: { plot: Plot; lowerBounds: Record<string, string> }) {
   if (plot.charts.length === 0) return null;
   return (
     <nav class="tiles" aria-label="Charts">
-      {TILES.map(({ chart: id, title, shows }) => {
-        const chart = plot.charts.find((candidate) => candidate.id === id);
-        return chart && <Tile key={id} chart={chart} times={plot.times} title={title} shows={shows} />;
+      {TILES.map((kind) => {
+        const chart = plot.charts.find((candidate) => candidate.id === kind.chart);
+        return (
+          chart && (
+            <Tile
+              key={kind.chart}
+              chart={chart}
+              times={plot.times}
+              kind={kind}
+              bound={(kind.path ?? "") in lowerBounds}
+            />
+          )
+        );
       })}
     </nav>
   );

@@ -8,7 +8,8 @@ export const colorVariable = (color: number) => `--line-${color % PALETTE_SIZE}`
 /** A canvas cannot use the style sheet's variables, so it is drawn again when this is dispatched on the window. */
 export const THEME_CHANGED = "runmeter-theme";
 
-function apply(dark: boolean) {
+function apply(dark: boolean, printing = false) {
+  document.documentElement.classList.toggle("printing", printing);
   document.documentElement.dataset.theme = dark ? "dark" : "light";
   dispatchEvent(new Event(THEME_CHANGED));
 }
@@ -21,7 +22,7 @@ export function ThemeSwitch() {
     const options = { signal: listening.signal };
     apply(dark);
     systemIsDark.addEventListener("change", () => setDark(systemIsDark.matches), options);
-    addEventListener("beforeprint", () => apply(false), options);
+    addEventListener("beforeprint", () => apply(false, true), options);
     addEventListener("afterprint", () => apply(dark), options);
     return () => listening.abort();
   }, [dark]);

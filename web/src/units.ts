@@ -9,6 +9,14 @@ export function number(value: number): string {
   return size >= 100 ? Math.round(value).toLocaleString("en-US") : String(Number(value.toPrecision(3)));
 }
 
+const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 5 });
+
+/** Short enough for an axis: "12.5K". */
+export function compact(value: number): string {
+  const size = Math.abs(value);
+  return size >= 1e15 || (size > 0 && size < 1e-4) ? value.toExponential(1) : COMPACT.format(value);
+}
+
 export function bytes(value: number): string {
   let unit = 0;
   while (value / 1024 ** unit >= 999.5 && unit < BYTE_UNITS.length - 1) unit++;

@@ -27,8 +27,9 @@ const WITH_HISTORY: Statistic<RunFigures>[] = [
     format: IN_UNIT.cores,
   },
   {
-    name: "Peak CPU",
-    help: "The busiest sample, of at least half a second.",
+    name: "Peak CPU (½ s)",
+    help: "The busiest half second or more. The chart may show shorter bursts.",
+    path: "cpu.peak_cores",
     pick: (run) => run.cpu.peak_cores,
     format: IN_UNIT.cores,
   },
@@ -101,7 +102,14 @@ function Trend({ runs, statistic }: { runs: PastRun[]; statistic: Statistic<RunF
   const label = (run: PastRun, value: Figure) =>
     `${run.started_at ? date(run.started_at) : run.id.slice(0, 8)}: ${value === null ? "not known" : statistic.format(value)}`;
   return (
-    <span class="trend" role="img" aria-label={`${statistic.name} over ${runs.length} runs`}>
+    <span
+      class="trend"
+      role="img"
+      aria-label={runs
+        .map((run) => statistic.pick(run))
+        .map((value) => (value === null ? "not known" : statistic.format(value)))
+        .join(", ")}
+    >
       {runs.map((run) => {
         const value = statistic.pick(run);
         const height = value === null ? 0 : `max(1px, ${(100 * value) / top}%)`;
@@ -118,17 +126,18 @@ export function Usage({ data: { report, trend } }: { data: JobData }) {
   const firstCells = <Source,>(statistic: Statistic<Source>, source: Source) => {
     const value = statistic.pick(source);
     if (value === null) return null;
-    const bound = statistic.path && report.lower_bounds[statistic.path];
+    const shown = statistic.format(value);
+    const bound = statistic.path && report.lower_bounds[statistic.path] && !shown.startsWith("<");
     return [
       <span key="name" title={statistic.help}>
         {statistic.name}
         {explained && <small>{statistic.help}</small>}
       </span>,
-      `${bound ? "≥ " : ""}${statistic.format(value)}`,
+      `${bound ? "≥ " : ""}${shown}`,
     ];
   };
   const heading = [
-    "",
+    "figure",
     "this run",
     ...(usual ? [runs.length === 1 ? "last run" : `median of last ${runs.length}`] : []),
     ...(trend.length > 1 ? [`${trend.length} runs`] : []),

@@ -20,17 +20,20 @@ export interface View {
   mark(highlight: Highlight | null): void;
 }
 
-export function useView(end: number): View {
+export function useView(times: number[], fallbackEnd = 1): View {
+  const end = times.at(-1) || fallbackEnd;
+  // Closer than a few steps, there is nothing more to see.
+  const narrowest = (4 * end) / Math.max(4, times.length);
   const [span, setSpan] = useState<Span>([0, end]);
   const [cursor, point] = useState<number | null>(null);
   const [highlight, mark] = useState<Highlight | null>(null);
   const show = useCallback(
     ([from, to]: Span) => {
-      const width = Math.min(end, Math.max(to - from, 0.01));
-      const start = Math.max(0, Math.min(from, end - width));
+      const width = Math.min(end, Math.max(to - from, narrowest));
+      const start = Math.max(0, Math.min((from + to - width) / 2, end - width));
       setSpan([start, start + width]);
     },
-    [end],
+    [end, narrowest],
   );
   const [from, to] = span;
   const zoom = (factor: number) => {
