@@ -52,8 +52,14 @@ endforeach()
 set_property(SOURCE analysis/cpu_profile.cpp analysis/curves.cpp analysis/phase_meter.cpp analysis/summarizer.cpp analysis/timeline.cpp format/block_codec.cpp
              format/frame_codec.cpp format/framing.cpp PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
-add_executable(runmeter main.cpp)
+# The kernel maps code in pieces of 64 KiB. Linking what `run` needs first keeps it together, with its copy of each
+# template, and leaves the other subcommands in pieces that a recorder never touches.
+add_executable(runmeter main.cpp cli/run.cpp)
+foreach(module record collect os history analysis format model base)
+  target_link_libraries(runmeter PRIVATE $<TARGET_FILE:${module}>)
+endforeach()
 target_link_libraries(runmeter PRIVATE cli)
+target_compile_options(runmeter PRIVATE $<$<CONFIG:Release>:-Os>)
 target_link_options(runmeter PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed,-z,relro,-z,now)
 
 if(RUNMETER_DAEMON)
