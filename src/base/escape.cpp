@@ -75,7 +75,7 @@ std::string escape_html(std::string_view text) {
 }
 
 std::string escape_csv(std::string_view text) {
-  const auto safe = (starts_like_formula(trim(text)) ? "'" : "") + printable(text);
+  auto safe = (starts_like_formula(trim(text)) ? "'" : "") + printable(text);
   // A spreadsheet may split at a semicolon too, and what follows would start a cell.
   if (safe.find_first_of(",;|\"") == std::string::npos) return safe;
   std::string quoted = "\"";

@@ -32,7 +32,7 @@ Layout read_own_layout() {
       std::max(count("GROUP_WORLD_SIZE"), local_ranks > 0 ? count("WORLD_SIZE") / local_ranks : 0);
   return {.nodes = std::max({int64_t{1}, slurm_nodes, torch_nodes}),
           .siblings = std::max({int64_t{1}, local_ranks,
-                                step_nodes > 0 ? (count("SLURM_STEP_NUM_TASKS") - 1) / step_nodes + 1 : 0}) -
+                                step_nodes > 0 ? ((count("SLURM_STEP_NUM_TASKS") - 1) / step_nodes) + 1 : 0}) -
                       1};
 }
 

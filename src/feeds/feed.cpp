@@ -66,9 +66,8 @@ Result<> read_sizes(Update& update, const Table& table, const std::string& vendo
 
 void Update::set(const std::string& vendor, const std::string& type, const std::string& in_region, bool spot,
                  Price price) {
-  if (!(price.usd_per_hour > 0 && price.usd_per_hour < 1e9) || in_region.empty() ||
-      (!region.empty() && region != in_region))
-    return;
+  const bool plausible = price.usd_per_hour > 0 && price.usd_per_hour < 1e9;
+  if (!plausible || in_region.empty() || (!region.empty() && region != in_region)) return;
   Offer offer{.vendor = vendor, .instance_type = type, .region = in_region};
   (spot ? offer.spot : offer.on_demand) = price;
   if (list.set_prices(offer)) ++prices;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <map>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -121,10 +122,10 @@ void index_runs(const History& history, std::string_view name, const std::vector
   // A recorder reads only the end of the file, so the latest runs of each project are put there again.
   std::map<std::string_view, size_t> counts;
   std::vector<const PastRun*> latest;
-  for (auto run = earlier.rbegin(); run != earlier.rend(); ++run) {
-    if (!given.contains(run->id) && ++counts[run->project] <= kRunsForSizing + kEndingTogether) latest.push_back(&*run);
+  for (const auto& run : std::views::reverse(earlier)) {
+    if (!given.contains(run.id) && ++counts[run.project] <= kRunsForSizing + kEndingTogether) latest.push_back(&run);
   }
-  for (auto run = latest.rbegin(); run != latest.rend(); ++run) append_past_run(bytes, **run);
+  for (const auto* run : std::views::reverse(latest)) append_past_run(bytes, *run);
   append(history, name, bytes);
 }
 
@@ -172,8 +173,8 @@ std::vector<PastRun> find_runs_before(const History& history, const Report& repo
 std::optional<std::string> find_last_ended(const History& history, std::string_view name,
                                            const std::optional<std::string>& project) {
   const auto runs = read_all(history, name);
-  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-    if (auto path = project.value_or(run->project) == run->project ? find_recording(history, *run) : std::nullopt)
+  for (const auto& run : std::views::reverse(runs)) {
+    if (auto path = project.value_or(run.project) == run.project ? find_recording(history, run) : std::nullopt)
       return path;
   }
   return std::nullopt;

@@ -137,7 +137,7 @@ std::optional<int64_t> CellReader::unix_us(Column column, std::optional<int64_t>
   if (!column || cell.empty()) return std::nullopt;
   if (const auto as_number = read_number(cell); as_number.value || as_number.ambiguous) {
     const double value = number_in(column, cell).value_or(0);
-    double unit_us = value < 1e11 ? kSecond : kMillisecond;
+    double unit_us = value < 1e11 ? 1e6 : 1e3;
     if (value >= 1e14) unit_us = value < 1e17 ? 1 : 0.001;
     if (bare_us) unit_us = static_cast<double>(*bare_us);
     if (value >= 0 && value * unit_us < kLatestUnixUs) return round_to_whole(value * unit_us);

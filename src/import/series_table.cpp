@@ -236,6 +236,12 @@ class SeriesReader {
     if (std::ranges::count(result_.run.caveats, caveat) == 0) result_.run.caveats.push_back(caveat);
   }
 
+  std::optional<double> read_value(size_t column, const Mapping& mapping) {
+    if (mapping.series.unit == "bytes" && !mapping.rate) return cells_.bytes(column, mapping.factor);
+    const auto amount = cells_.amount(column, "%");
+    return amount ? std::optional(*amount * mapping.factor) : std::nullopt;
+  }
+
   /// A key's own column counts from the start of the run. A mapped counter may count from any time before.
   void add_metric(size_t column, const Mapping& mapping, bool mapped) {
     auto& stored = column_for(mapping.series);
@@ -245,11 +251,10 @@ class SeriesReader {
     double level = 0;
     for (size_t index = 0; index < order_.size(); ++index) {
       cells_.move_to(order_[index]);
-      const auto read = mapping.series.unit == "bytes" && !mapping.rate ? cells_.bytes(column, mapping.factor)
-                                                                        : cells_.amount(column, "%");
+      const auto read = read_value(column, mapping);
       if (!read && mapping.rate && index > 0) mark_unsummed(mapping.series);
       if (!read) continue;
-      double value = *read * (mapping.series.unit == "bytes" && !mapping.rate ? 1 : mapping.factor);
+      double value = *read;
       if (total && mapped) value -= *(base = base.value_or(value));
       if (total && value < level)
         cells_.refuse(column,
@@ -299,6 +304,7 @@ class SeriesReader {
     auto content = format("{}\n{}\n{}\n{}", options_.name.value_or(""), options_.project.value_or(""),
                           identity.started_unix_us, stable_id(bytes_of(times)));
     std::vector<std::string> columns;
+    columns.reserve(run.series.size());
     for (size_t index = 0; index < run.series.size(); ++index)
       columns.push_back(plain_name(run.series[index].key) + stable_id(bytes_of(samples.columns[index].values)));
     std::ranges::sort(columns);

@@ -58,7 +58,7 @@ bool take_pattern(const char*& text, std::initializer_list<const char*> patterns
   return false;
 }
 
-std::optional<int64_t> read_date_as(std::string text, std::initializer_list<const char*> patterns) {
+std::optional<int64_t> read_date_as(const std::string& text, std::initializer_list<const char*> patterns) {
   std::tm parts{};
   const char* rest = text.c_str();
   if (!take_pattern(rest, patterns, parts)) return std::nullopt;

@@ -69,9 +69,8 @@ Json line_json(const ChartLine& line, const Curves& curves, bool fine) {
   }
   // One value stands for a whole line of the same.
   const auto packed = [](Json values) {
-    return std::adjacent_find(values.begin(), values.end(), std::not_equal_to{}) == values.end()
-               ? Json::array({values[0]})
-               : std::move(values);
+    return std::ranges::adjacent_find(values, std::not_equal_to{}) == values.end() ? Json::array({values[0]})
+                                                                                   : std::move(values);
   };
   if (highs != means) json["high"] = packed(std::move(highs));
   json["mean"] = packed(std::move(means));

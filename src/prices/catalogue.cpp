@@ -16,7 +16,7 @@ namespace {
 template <class T>
 T read_at(std::string_view bytes, size_t offset) {
   T value;
-  std::memcpy(&value, bytes.substr(offset).data(), sizeof value);
+  std::memcpy(&value, &bytes.at(offset), sizeof value);
   return value;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <ranges>
 
 #include "base/escape.h"
 #include "base/format.h"
@@ -21,34 +22,53 @@ bool is_in_scope(const std::string& parent_id, const JobMessage& message) {
 }  // namespace
 
 void JobMessages::take(std::string_view lines, Now now) {
+  struct Line {
+    std::string_view text;
+    Result<JobMessage> message;
+    int64_t time_us = 0;
+  };
+  std::vector<Line> read;
   while (!lines.empty()) {
-    const auto line = trim(take_line(lines));
-    if (line.empty()) continue;
-    const auto applied = parse_message(line).and_then([&](const JobMessage& message) { return apply(message, now); });
+    if (const auto text = trim(take_line(lines)); !text.empty()) read.push_back({text, parse_message(text)});
+  }
+  // A line with no time was written no later than the next that has one, unless that one was dated far back.
+  const int64_t earliest_us = std::max(std::exchange(taken_us_, now.time_us), now.time_us - kSecond);
+  int64_t latest_us = now.time_us;
+  for (auto& line : std::views::reverse(read)) {
+    const auto unix_us = line.message ? line.message->unix_us : std::nullopt;
+    // By its age, so that only a step of the wall clock since the line was written could misplace it.
+    line.time_us = unix_us ? now.time_us - std::clamp<int64_t>(now.unix_us - *unix_us, 0, now.time_us) : latest_us;
+    if (line.time_us >= earliest_us) latest_us = std::min(latest_us, line.time_us);
+  }
+  for (const auto& line : read) {
+    const auto applied =
+        line.message.and_then([&](const JobMessage& message) { return apply(message, line.time_us, now.late); });
     if (!applied && refused_++ == 0)
-      first_refusal_ = format("'{}': {}", clip(printable(line.substr(0, 256)), 60), applied.error().message);
+      first_refusal_ = format("'{}': {}", clip(printable(line.text.substr(0, 256)), 60), applied.error().message);
   }
 }
 
-Result<> JobMessages::apply(const JobMessage& message, Now now) {
-  // By its age, so that only a step of the wall clock since the line was written could misplace it.
-  const int64_t age_us = std::clamp<int64_t>(now.unix_us - message.unix_us.value_or(now.unix_us), 0, now.time_us);
+Result<> JobMessages::apply(const JobMessage& message, int64_t time_us, bool late) {
   if (message.verb == JobMessage::Verb::metric || message.verb == JobMessage::Verb::count) return measure(message);
-  if (now.late && !message.unix_us && run_.unrecorded_phases == 0) ++late_marks_;
-  if (message.verb == JobMessage::Verb::end) return end(message, now.time_us - age_us);
-  begin(message, now.time_us - age_us);
+  if (late && !message.unix_us && run_.unrecorded_phases == 0) ++late_marks_;
+  if (message.verb == JobMessage::Verb::end) return end(message, time_us);
+  begin(message, time_us);
   return {};
 }
 
 void JobMessages::begin(const JobMessage& message, int64_t time_us) {
   OpenPhase phase{.id = message.id, .name = message.name, .parent_id = message.parent_id};
   if (phases_ < static_cast<int64_t>(kMaxPhases)) {
-    const auto parent = std::find_if(open_.rbegin(), open_.rend(), [&](const OpenPhase& open) {
+    const auto parent = std::ranges::find_if(std::views::reverse(open_), [&](const OpenPhase& open) {
       // Phases with ids may run side by side, so one of those takes only a child that names it or can know nothing.
       if (!open.id.empty()) return open.id == message.parent_id || (message.parent_id.empty() && message.id.empty());
       // The same name again is another thread's.
       return open.name != message.name && is_in_scope(open.parent_id, message);
     });
+    // A child cannot begin first, but its clock may have been read a moment before its parent's line was.
+    if (parent != open_.rend() && parent->from_us - time_us < 20 * kMillisecond)
+      time_us = std::max(time_us, parent->from_us);
+    phase.from_us = time_us;
     phase.number = phases_;
     run_.phase_marks.push_back({.phase = phases_++,
                                 .time_us = time_us,
@@ -63,7 +83,7 @@ void JobMessages::begin(const JobMessage& message, int64_t time_us) {
 }
 
 Result<> JobMessages::end(const JobMessage& message, int64_t time_us) {
-  auto phase = std::find_if(open_.rbegin(), open_.rend(), [&](const OpenPhase& open) {
+  auto phase = std::ranges::find_if(std::views::reverse(open_), [&](const OpenPhase& open) {
     if (!message.id.empty()) return open.id == message.id;
     return open.id.empty() && (message.name.empty() || open.name == message.name) &&
            is_in_scope(open.parent_id, message);

@@ -36,6 +36,7 @@ class JobMessages {
     std::string id;
     std::string name;
     std::string parent_id;
+    int64_t from_us = 0;
   };
 
   struct Own {
@@ -47,12 +48,13 @@ class JobMessages {
     std::optional<double> highest;  // since the last sample
   };
 
-  Result<> apply(const JobMessage& message, Now now);
+  Result<> apply(const JobMessage& message, int64_t time_us, bool late);
   void begin(const JobMessage& message, int64_t time_us);
   Result<> end(const JobMessage& message, int64_t time_us);
   Result<> measure(const JobMessage& message);
 
   Run& run_;
+  int64_t taken_us_ = 0;
   int64_t phases_ = 0;
   std::vector<OpenPhase> open_;
   std::map<std::string, Own> own_;

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "render/json.h"
 #include "render/json_values.h"
 #include "render/snippets.h"
@@ -75,10 +77,10 @@ Json finding_json(const Finding& finding) {
 Json history_json(const Comparison& history) {
   Json json;
   json["runs"] = Json::array();
-  for (auto run = history.runs.rbegin(); run != history.runs.rend(); ++run) {
-    auto& entry = json["runs"].emplace_back(figures_json(*run));
-    entry["id"] = run->id;
-    entry["started_at"] = time_or_null(run->started_unix_us);
+  for (const auto& run : std::views::reverse(history.runs)) {
+    auto& entry = json["runs"].emplace_back(figures_json(run));
+    entry["id"] = run.id;
+    entry["started_at"] = time_or_null(run.started_unix_us);
   }
   json["usual"] = history.runs.empty() ? Json() : figures_json(history.usual);
   return json;

@@ -1,6 +1,7 @@
 #include "render/verdict_summary.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "analysis/past.h"
 #include "base/format.h"
@@ -130,8 +131,7 @@ TextTable tabulate_history(const Report& report) {
   };
   TextTable table = {{"run", "time", "mean CPU", "peak CPU", "mean memory", "peak memory", "GPU", "GPU memory"},
                      row("this one", to_past_run(report))};
-  for (auto run = history.runs.rbegin(); run != history.runs.rend(); ++run)
-    table.push_back(row(run->id.substr(0, 8), *run));
+  for (const auto& run : std::views::reverse(history.runs)) table.push_back(row(run.id.substr(0, 8), run));
   return tidy(std::move(table));
 }
 

@@ -99,6 +99,15 @@ TEST(Phases, StayUnderTheCommandThatBeganThem) {
               ElementsAre("get x3 4"));
 }
 
+TEST(Phases, ALineWithNoTimeKeepsItsPlaceBeforeOneThatHasIt) {
+  EXPECT_THAT(paths_of({{10.5, "begin build\ntime=1800000010 id=1 begin cc"}, {20, "id=1 end\nend"}}),
+              ElementsAre("build x1 10", "build / cc x1 10"));
+  EXPECT_THAT(paths_of({{10, "begin build"}, {10.1, "time=1800000009.999 id=1 begin cc"}, {20, "id=1 end\nend"}}),
+              ElementsAre("build x1 10", "build / cc x1 10"));
+  EXPECT_THAT(paths_of({{10, "begin a\ntime=1800000002 id=1 begin old\ntime=1800000003 id=1 end"}}),
+              ElementsAre("old x1 1", "a x1 90"));
+}
+
 TEST(Phases, PastTheLimitTheyAreCountedAndEndNoOther) {
   ScriptedJob job(100);
   std::string many;

@@ -24,9 +24,11 @@ std::optional<Offer> offer_in(const PriceList& list, const std::string& type, co
   return found.empty() ? std::nullopt : std::optional(found[0]);
 }
 
+int pick(int below) { return *rc::gen::resize(100, rc::gen::inRange(0, below)); }
+std::optional<Price> pick_price() { return pick(4) > 0 ? std::optional(Price{1.0 + pick(50)}) : std::nullopt; }
+
 TEST(Catalogue, FindsWhatAFullScanWould) {
   expect_property([] {
-    const auto pick = [](int below) { return *rc::gen::resize(100, rc::gen::inRange(0, below)); };
     const ServerQuery query{.market = {.region = pick(2) == 0 ? "" : "r1", .spot = pick(2) == 0},
                             .cpus = 1.0 * pick(8),
                             .memory_bytes = pick(8) * kGiB,
@@ -38,9 +40,7 @@ TEST(Catalogue, FindsWhatAFullScanWould) {
       const ServerSize size{.vcpus = 1.0 * pick(9), .memory_bytes = pick(9) * kGiB, .gpus = 0.5 * pick(4)};
       std::optional<double> cheapest;
       for (int region = pick(4); region > 0; --region) {
-        Offer offer{"v", format("t{}", type), format("r{}", region), size};
-        if (pick(4) > 0) offer.on_demand = Price{1.0 + pick(50)};
-        if (pick(4) > 0) offer.spot = Price{1.0 + pick(50)};
+        const Offer offer{"v", format("t{}", type), format("r{}", region), size, pick_price(), pick_price()};
         list.add(offer);
         const auto& price = offer.price(query.market.spot);
         if (price && (query.market.region.empty() || region == 1))

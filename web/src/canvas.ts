@@ -51,7 +51,10 @@ export function rangeOf(chart: Chart, times: number[], [from, to]: Span): Span {
   if (chart.unit === "number") return uPlot.rangeNum(low, all, 0.1, true) as Span;
   const own = extent(chart.lines.filter((line) => !line.ofHost))[1];
   const high = chart.unit === "bytes" && own > 0 && all > FARTHEST * own ? own : all;
-  const limits = chart.limits.map((limit) => limit.value).filter((value) => value <= FARTHEST * high);
+  // A disk drawn without its size would look full.
+  const limits = chart.limits
+    .map((limit) => limit.value)
+    .filter((value) => chart.id === "space" || value <= FARTHEST * high);
   const top = Math.max(high, LEAST_TOP[chart.unit] ?? 0, ...limits) || 1;
   return [0, chart.unit === "share" ? top : top * 1.04];
 }
