@@ -106,16 +106,26 @@ void add_host(Figures& figures, Report& report) {
   };
 }
 
+void add_unattributed(Report& report) {
+  if (report.identity.target == Target::job && report.host.cpu.total && report.cpu.total) {
+    report.unattributed_seconds =
+        std::max(0.0, *report.host.cpu.total - *report.cpu.total - report.recorder_cpu.total.value_or(0));
+  } else {
+    report.unavailable.push_back({"cpu.unattributed_seconds", "only for a whole job on a shared runner"});
+  }
+}
+
 std::optional<std::string> find_work_elsewhere(const Run& run, const Report& report) {
-  if (report.identity.target != Target::command && report.identity.target != Target::process) return std::nullopt;
+  const auto target = report.identity.target;
+  if (target == Target::cgroup || is_whole_host(target)) return std::nullopt;
   const double own = report.cpu.total.value_or(0);
   const double elsewhere = report.host.cpu.total.value_or(0) - own;
   const auto client = find_daemon_client(run.programs);
   if (!client || elsewhere < std::max({own, 1.0, 0.25 * report.duration_s})) return std::nullopt;
-  return format(
-      "{} hands work to a daemon, and the host spent {} of CPU outside the job; record that work with "
-      "runmeter attach --cgroup or --host",
-      *client, format_seconds(elsewhere));
+  return format("{} hands work to a daemon, and the host spent {} of CPU outside the job; {}", *client,
+                format_seconds(elsewhere),
+                target == Target::job ? "if the runner is the job's alone, start with --dedicated"
+                                      : "record that work with runmeter attach --cgroup or --host");
 }
 
 }  // namespace
@@ -137,6 +147,7 @@ Report analyse(const Run& run, const Digest& digest, bool recorder_alive) {
     report.exit_code = run.ending->exit_code;
     report.signal = run.ending->signal;
     report.untimed = run.ending->untimed;
+    report.cancelled = run.ending->cancelled;
   }
   if (digest.recent_from_us) report.recent_from_s = to_seconds(*digest.recent_from_us);
   Figures figures(run, digest, report);
@@ -155,6 +166,8 @@ Report analyse(const Run& run, const Digest& digest, bool recorder_alive) {
   report.phases = list_phases(run, digest, report.duration_s);
   report.unrecorded_phases = run.unrecorded_phases;
   report.own_series = figures.own_series();
+  report.caches = run.caches;
+  add_unattributed(report);
   report.sharing = assess_sharing(report);
 
   report.work_elsewhere = find_work_elsewhere(run, report);

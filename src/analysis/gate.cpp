@@ -41,12 +41,14 @@ Check check_limit(std::string name, const Result<double>& value, double limit, F
           limit};
 }
 
-Check check_regression(std::string name, const Result<double>& value, std::optional<double> usual, double allowed,
-                       double noise, Formatter formatter) {
+Check check_regression(std::string name, const Result<double>& value, std::optional<double> usual,
+                       const Budgets& budgets, double noise, Formatter formatter) {
+  const auto where = budgets.baseline ? " on " + *budgets.baseline : "";
   if (!usual || *usual <= 0)
-    return {std::move(name), skipped, "The job has no earlier successful run to compare with."};
+    return {std::move(name), skipped, format("The job has no earlier successful run{} to compare with.", where)};
+  const double allowed = budgets.regression.value_or(0);
   auto check = check_limit(std::move(name), value, *usual + std::max(*usual * allowed, noise), formatter);
-  if (value) check.message += format(" The usual is {}.", formatter(*usual));
+  if (value) check.message += format(" The usual{} is {}.", where, formatter(*usual));
   return check;
 }
 
@@ -69,7 +71,8 @@ std::vector<Check> check_budgets(const Report& report, const Budgets& budgets) {
   const auto& verdict = report.verdict;
   const auto known = [&](std::optional<double> figure, const std::string& why_not) -> Result<double> {
     if (report.state == State::lost) return fail("the recording stops before the job's end");
-    if (report.signal || report.oom_killed == true) return fail("the job was stopped before its end");
+    if (report.signal || report.cancelled || report.oom_killed == true)
+      return fail("the job was stopped before its end");
     return figure ? Result<double>(*figure) : fail(why_not);
   };
   const auto duration =
@@ -86,11 +89,10 @@ std::vector<Check> check_budgets(const Report& report, const Budgets& budgets) {
     const auto usd = verdict.cost ? known(verdict.cost->usd, "the run has no duration") : fail(verdict.why_no_cost);
     checks.push_back(check_limit("cost", usd, *budgets.usd, format_usd));
   }
-  if (const auto allowed = budgets.regression) {
+  if (budgets.regression) {
     const auto& usual = verdict.history.usual;
-    checks.push_back(
-        check_regression("duration-regression", duration, usual.duration_s, *allowed, 0.2, format_seconds));
-    checks.push_back(check_regression("memory-regression", memory, usual.peak_bytes, *allowed, 8 * kMiB, format_bytes));
+    checks.push_back(check_regression("duration-regression", duration, usual.duration_s, budgets, 0.2, format_seconds));
+    checks.push_back(check_regression("memory-regression", memory, usual.peak_bytes, budgets, 8 * kMiB, format_bytes));
   }
   if (checks.empty()) check_findings(verdict, {"warning"}, checks);
   return checks;

@@ -15,7 +15,8 @@ struct Budgets {
   std::optional<int64_t> duration_us;
   std::optional<int64_t> memory_bytes;
   std::optional<double> usd;
-  std::optional<double> regression;  // of duration or peak memory, over the job's usual
+  std::optional<std::string> baseline;  // the branch whose runs the verdict's history is of
+  std::optional<double> regression;     // of duration or peak memory, over the job's usual
 };
 
 struct Check {

@@ -3,6 +3,7 @@
 #include "analysis/cost.h"
 #include "analysis/findings.h"
 #include "analysis/past.h"
+#include "analysis/runner_label.h"
 #include "analysis/sizing.h"
 
 namespace runmeter {
@@ -22,6 +23,7 @@ Result<Advice> advise(const Report& report, std::span<const PastRun> past) {
   const auto& layout = report.identity.layout;
   advice.layout = {sane(layout.nodes, 1), sane(layout.tasks, 1), std::min<int64_t>(sane(layout.siblings, 0), 4096)};
   if (report.gpu) advice.gpu_vendor = report.gpu->devices.front().device.vendor;
+  advice.runs_on = advise_runner_label(report, advice);
   return advice;
 }
 

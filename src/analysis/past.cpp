@@ -18,7 +18,8 @@ Fate fate_of(const Report& report) {
   if ((sigkill && !report.oom_killed) || (failed && report.oom_kills > 0)) return Fate::killed;
   const bool seen_in_part = !report.identity.imported_from.empty() &&
                             std::ranges::count(report.lower_bounds, "memory.peak_bytes", &Remark::figure) > 0;
-  if (sigkill || report.signal || seen_in_part || report.state != State::finished) return Fate::cut_off;
+  if (sigkill || report.signal || report.cancelled || seen_in_part || report.state != State::finished)
+    return Fate::cut_off;
   return failed ? Fate::failed : Fate::succeeded;
 }
 
@@ -63,6 +64,13 @@ PastRun to_past_run(const Report& report) {
               .cpu_profile = report.cpu_profile,
               .mean_bytes = report.memory.mean,
               .peak_bytes = report.memory.peak};
+  const auto& identity = report.identity;
+  if (identity.ci) {
+    run.branch = identity.ci->branch;
+    run.of_pull_request = !identity.ci->pull_request.empty();
+  }
+  if (const auto label = std::ranges::find(identity.labels, "branch", &Label::key); label != identity.labels.end())
+    run.branch = label->value;
   if (!report.untimed) run.duration_s = report.duration_s;
   if (report.cpu_limit) run.given_cpus = report.cpu_limit->amount;
   run.cpus_allotted = report.cpu_limit && report.cpu_limit->allotted();

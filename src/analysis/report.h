@@ -63,6 +63,7 @@ struct Report {
   std::optional<int64_t> exit_code;
   std::optional<int64_t> signal;
   std::optional<bool> oom_killed;
+  bool cancelled = false;
 
   std::optional<Limit> cpu_limit;
   Usage cpu;
@@ -71,6 +72,7 @@ struct Report {
   std::optional<double> system_seconds;
   Usage throttled;
   std::optional<double> throttled_fraction;
+  std::optional<double> unattributed_seconds;  // on a shared runner: the host's CPU time that is not the job's for sure
 
   std::optional<Limit> memory_limit;
   Usage memory;
@@ -95,6 +97,7 @@ struct Report {
   std::vector<PhaseUse> phases;
   int64_t unrecorded_phases = 0;
   std::vector<OwnSeries> own_series;
+  std::vector<CacheUse> caches;
   std::optional<std::string> work_elsewhere;  // why the figures may miss most of the job
   std::optional<GpuUse> gpu;
   std::optional<std::string> gpu_problem;  // a source that was needed gave nothing

@@ -77,6 +77,7 @@ struct Advice {
   double known_need_bytes = 0;
   std::string memory_basis;
   std::vector<std::string> notes;
+  std::string runs_on;  // the runner's label to use, if the run had one
 
   bool spot = false;
   std::vector<Proposal> servers;

@@ -49,7 +49,8 @@ std::string format_bytes(double bytes) {
   if (bytes < 999.5) return format("{:.0f} B", bytes);
   constexpr std::array kUnits = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   size_t unit = 0;
-  for (bytes /= 1024; bytes >= 999.5 && unit + 1 < kUnits.size(); bytes /= 1024) ++unit;
+  bytes /= 1024;
+  for (; bytes >= 999.5 && unit + 1 < kUnits.size(); ++unit) bytes /= 1024;
   return format("{} {}", format_number(bytes), kUnits.at(unit));
 }
 

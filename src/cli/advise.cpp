@@ -108,7 +108,9 @@ int command_advise(const AdviseArguments& arguments) {
   for (const auto& advice : jobs) {
     const auto* comment = arguments.snippet->key == "nextflow" ? "//" : "#";
     if (!one) text += printable(format("{} {} (project {})", comment, advice.name, advice.project)) + '\n';
-    text += arguments.snippet->write(advice) + '\n';
+    const auto line = arguments.snippet->write(advice);
+    if (line.empty()) return complain({format("{} ran with no --runs-on label to start from", advice.name)});
+    text += line + '\n';
   }
   return print(text);
 }

@@ -2,19 +2,17 @@
 
 #include "cli/command_line.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 
 #include <CLI/CLI.hpp>
-#include <climits>
 
 #include "base/format.h"
 #include "base/scan.h"
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/option_values.h"
 #include "os/environment.h"
 
 namespace runmeter {
@@ -24,61 +22,7 @@ using Words = std::vector<std::string>;
 
 /// As env and timeout do, so that a mistake in our own flags is not taken for the command's status.
 constexpr int kBadUsageOfRun = 125;
-constexpr size_t kLongestText = 1024;
 constexpr size_t kMostLabels = 64;
-
-Result<std::string> parse_text(const std::string& text) {
-  if (text.empty() || text.size() > kLongestText) return fail(format("must be 1 to {} bytes long", kLongestText));
-  return text;
-}
-
-Result<int64_t> parse_positive(const std::string& text) {
-  const auto count = parse_count(text).value_or(0);
-  if (count == 0 || count > INT_MAX) return fail(format("'{}' is not a whole number above 0", text));
-  return count;
-}
-
-Result<std::string> parse_output(const std::string& path) {
-  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
-    const auto open = status_of(stream);
-    const auto named = open && open->regular ? status_of(path) : std::nullopt;
-    if (open && named && named->device == open->device && named->inode == open->inode) {
-      return fail(format("{} is also where the command's output goes", path));
-    }
-  }
-  return parse_text(path);
-}
-
-Result<Label> parse_label(const std::string& text) {
-  const size_t equals = text.find('=');
-  if (equals == 0 || equals == std::string::npos) return fail(format("'{}' is not KEY=VALUE", text));
-  return parse_text(text).map([&](auto&&) { return Label{text.substr(0, equals), text.substr(equals + 1)}; });
-}
-
-Result<Label> parse_mapping(const std::string& text) {
-  const size_t equals = text.rfind('=');
-  if (equals == 0 || equals == std::string::npos || equals + 1 == text.size())
-    return fail(format("'{}' is not COLUMN=KEY", text));
-  return Label{text.substr(0, equals), text.substr(equals + 1)};
-}
-
-Result<double> parse_amount(const std::string& text) {
-  const auto number = parse_number(text).value_or(-1);
-  return number >= 0 ? Result<double>(number) : fail(format("'{}' is not a number from 0 up", text));
-}
-
-Result<const SnippetFormat*> parse_snippet_format(const std::string& text) {
-  const auto& formats = snippet_formats();
-  const auto* found = std::ranges::find(formats, to_lower(text == "k8s" ? "kubernetes" : text), &SnippetFormat::key);
-  if (found == formats.end()) return fail(format("'{}' is none of slurm, kubernetes, metaflow and nextflow", text));
-  return found;
-}
-
-Result<const ExportFormat*> parse_export_format(const std::string& text) {
-  const auto* found = std::ranges::find(kExportFormats, to_lower(text), &ExportFormat::key);
-  if (found == kExportFormats.end()) return fail(format("'{}' is none of csv, jsonl, openmetrics and trace", text));
-  return found;
-}
 
 /// An option that may repeat. `store` gets each value that `parse` accepts.
 template <class Parse, class Store>
@@ -141,6 +85,9 @@ void add_record_options(CLI::App& app, RecordOptions& options) {
   add(app, "--interval", "SECONDS", "0.1 to 60 (default: 0.1 for three seconds, then 1)", parse_interval,
       options.interval_us);
   add(app, "--request", "LIST", "What the job was given, as in cpu=4,memory=8G,gpu=1", parse_request, options.request);
+  app.add_option("--runs-on", options.runs_on, "The runner's label, as in machine/gpu=l4/metrics_interval=5")
+      ->type_name("LABEL")
+      ->take_last();
   add(app, "-o,--output", "FILE", "Write the recording here; the history keeps its summary", parse_output,
       options.output);
   add_dcgm_option(app, options.dcgm_url);
@@ -174,7 +121,46 @@ int enter_run(CLI::App& app, Words words) {
   }
   const Words command(unparsed > 0 || dashes == words.end() ? dashes - unparsed : dashes + 1, words.end());
   if (command.empty()) throw CLI::ValidationError("no command given, as in: runmeter run -- make -j8");
-  command_run(options, command);
+  return command_run(options, command);
+}
+
+int enter_start(CLI::App& app, Words words) {
+  RecordOptions options;
+  StartArguments arguments;
+  auto& start = arguments.start;
+  add_switch(app, "--dedicated", "The machine is the job's alone: count all of it, containers too", start.dedicated);
+  app.add_flag_callback("--shared", [&] { start.dedicated = false; }, "Count only the job's own processes");
+  add_each(app, "--pid", "PID", "The job is this process and its descendants", parse_positive,
+           [&](int64_t pid) { start.pid = static_cast<pid_t>(pid); });
+  app.add_flag("--export", arguments.print_exports, "Print the variables for the job's tools, for eval");
+  add(app, "--env", "FILE", "Append them to this file as NAME=VALUE; - for standard output", parse_text,
+      arguments.environment_file);
+  add_record_options(app, options);
+  app.footer("Records until runmeter stop. It exits with 0 whatever goes wrong, unless the options are.");
+  parse(app, std::move(words));
+  return command_start(options, arguments);
+}
+
+int enter_stop(CLI::App& app, Words words) {
+  StopArguments arguments;
+  app.add_option("--status", arguments.status, "How the job ended: an exit code, success, failure or cancelled")
+      ->type_name("STATUS");
+  add(app, "--summary", "FILE", "Append the report to this file as Markdown", parse_text, arguments.summary);
+  add(app, "--report", "FILE", "Write the HTML page", parse_text, arguments.page);
+  app.add_flag("--json", arguments.json, "Print the report as JSON");
+  app.add_flag("-q,--quiet", arguments.quiet, "Print no summary");
+  parse(app, std::move(words));
+  return command_stop(arguments);
+}
+
+int enter_nix(CLI::App& app, Words words) {
+  app.footer(
+      "runmeter nix -- nix build [ARGUMENT...]\nrunmeter nix -- nix-build [ARGUMENT...]\n\nOutside a recording, it "
+      "only runs the command.");
+  if (words.size() == 1 && among("--help -h", words[0])) throw CLI::CallForHelp();
+  if (words.size() < 2 || words[0] != "--" || !base_name(words[1]).starts_with("nix"))
+    throw CLI::ValidationError("write it as in: runmeter nix -- nix build");
+  return command_nix({words.begin() + 1, words.end()});
 }
 
 int enter_attach(CLI::App& app, Words words) {
@@ -256,18 +242,24 @@ int enter_export(CLI::App& app, Words words) {
   ReadArguments arguments;
   const ExportFormat* wanted = kExportFormats.data();
   add_run_selection(app, arguments);
-  add(app, "--format", "NAME", "csv (the default), jsonl, openmetrics, or trace for Perfetto", parse_export_format,
-      wanted);
+  auto* text = add(app, "--format", "NAME", "csv (the default), jsonl, openmetrics, or trace for Perfetto",
+                   parse_export_format, wanted);
+  bool whole = false;
+  bool summary = false;
+  auto* file = app.add_flag("--recording", whole, "The recording itself, which show and import read")->excludes(text);
+  app.add_flag("--summary", summary, "The same without its samples")->excludes(text, file);
   add(app, "-o,--output", "FILE", "Write here instead of to standard output", parse_text, arguments.output);
   parse(app, std::move(words));
-  return command_export(arguments, *wanted);
+  if (!whole && !summary) return command_export(arguments, *wanted);
+  return command_export(arguments, whole ? RecordingPart::whole : RecordingPart::summary);
 }
 
 /// Without CLI11, since a name or a negative value may look like an option.
 int enter_phase(CLI::App& app, Words words) {
   app.footer(
       "runmeter phase NAME -- COMMAND [ARGUMENT...]\nrunmeter phase begin NAME\nrunmeter phase [bytes=N] end [NAME]\n"
-      "runmeter phase metric NAME VALUE\nrunmeter phase count NAME INCREMENT\n\nOutside a recording, it only runs the "
+      "runmeter phase metric NAME VALUE\nrunmeter phase count NAME INCREMENT\nrunmeter phase hits=N misses=N cache "
+      "NAME\n\nOutside a recording, it only runs the "
       "command. A program may append the same words to $RUNMETER_EVENTS.");
   if (words.size() == 1 && among("--help -h", words[0])) throw CLI::CallForHelp();
   if (words.size() > 2 && words[1] == "--" && !trim(words[0]).empty())
@@ -286,8 +278,8 @@ int enter_advise(CLI::App& app, Words words) {
   add(app, "--history", "FILE", "Advise from this Nextflow trace, sacct output or CSV alone", parse_text,
       arguments.history);
   auto* json = app.add_flag("--json", arguments.read.json, "Print JSON");
-  add(app, "--format", "NAME", "Print only the request: slurm, kubernetes, metaflow or nextflow", parse_snippet_format,
-      arguments.snippet)
+  add(app, "--format", "NAME", "Print only the request: slurm, kubernetes, metaflow, nextflow or runs-on",
+      parse_snippet_format, arguments.snippet)
       ->excludes(json);
   add_market_options(app, arguments.read.market);
   add_price_options(app, arguments.cloud);
@@ -307,6 +299,8 @@ int enter_check(CLI::App& app, Words words) {
   add(app, "--max-cost", "USD", "Of the run", parse_usd, budgets.usd);
   add(app, "--max-regression", "SHARE", "Of duration and peak memory over the job's usual, as in 20%", parse_share,
       budgets.regression);
+  add(app, "--baseline", "BRANCH", "Compare with this branch's runs (default regression: 30%)", parse_text,
+      budgets.baseline);
   app.add_flag("--json", arguments.json, "Print JSON");
   app.footer("Exits with 0 if the run passes, 1 if it fails, and 2 if it cannot be read.");
   parse(app, std::move(words));
@@ -408,8 +402,11 @@ struct Subcommand {
 
 constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"run", "Run a command and record what it uses", enter_run, kBadUsageOfRun},
+    {"start", "Record a whole job, across its steps", enter_start},
+    {"stop", "End that recording, and report", enter_stop},
     {"attach", "Record a running process, a cgroup or the whole host", enter_attach},
     {"phase", "Name a part of a recorded job, or report its own metrics", enter_phase, kBadUsageOfRun},
+    {"nix", "Run Nix, with its evaluation, builds and caches as phases", enter_nix, kBadUsageOfRun},
     {"list", "List recorded runs, newest first", enter_list},
     {"show", "Show one run", enter_show},
     {"watch", "Follow a run live", enter_watch},

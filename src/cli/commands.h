@@ -15,6 +15,7 @@
 #include "import/imported_run.h"
 #include "model/job_message.h"
 #include "record/options.h"
+#include "record/start_job.h"
 #include "render/snippets.h"
 
 namespace runmeter {
@@ -42,18 +43,37 @@ struct ImportArguments {
   ImportOptions options;
 };
 
-[[noreturn]] void command_run(const RecordOptions& options, const std::vector<std::string>& command);
-int command_attach(const RecordOptions& options, const Subject& subject, std::optional<int64_t> duration_us);
+struct StartArguments {
+  StartOptions start;
+  bool print_exports = false;
+  std::optional<std::string> environment_file;
+};
+
+struct StopArguments {
+  std::string status;
+  std::optional<std::string> summary;
+  std::optional<std::string> page;
+  bool json = false;
+  bool quiet = false;
+};
+
+int command_run(RecordOptions options, const std::vector<std::string>& command);
+int command_start(RecordOptions options, const StartArguments& arguments);
+int command_stop(const StopArguments& arguments);
+int command_attach(RecordOptions options, const Subject& subject, std::optional<int64_t> duration_us);
 int command_list(const ReadArguments& arguments);
 int command_show(const ReadArguments& arguments);
 int command_watch(const ReadArguments& arguments);
 int command_report(const ReadArguments& arguments);
 int command_compare(const ReadArguments& arguments, const std::optional<std::string>& second);
 int command_export(const ReadArguments& arguments, const ExportFormat& wanted);
+enum class RecordingPart : uint8_t { whole, summary };
+int command_export(const ReadArguments& arguments, RecordingPart part);
 int command_phase(const std::string& name, const std::vector<std::string>& command);
+int command_nix(const std::vector<std::string>& command);
 int command_tell(const std::string& line);
 int command_advise(const AdviseArguments& arguments);
-int command_check(const ReadArguments& arguments, const Budgets& budgets);
+int command_check(const ReadArguments& arguments, Budgets budgets);
 int command_import(const ImportArguments& arguments);
 int command_prices_find(const ServerQuery& query, bool json);
 int command_prices_import(const std::string& path);

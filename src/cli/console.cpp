@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "os/environment.h"
 #include "os/file.h"
+#include "os/spawn.h"
 #include "render/terminal.h"
 
 namespace runmeter {
@@ -32,6 +33,8 @@ int complain(const Error& error, int status) {
   notify(error.message);
   return status;
 }
+
+int complain_of_command(const Error& error) { return complain({"cannot run " + error.message}, exit_status_of(error)); }
 
 void present(const Outcome& outcome, bool quiet) {
   if (outcome.report && !quiet) {

@@ -22,6 +22,8 @@ int print(std::string_view text);
 void notify(std::string_view message);
 /// Returns `status`.
 int complain(const Error& error, int status = kFailure);
+/// That a command cannot be run. Returns the status that a shell would.
+int complain_of_command(const Error& error);
 /// The summary, unless `quiet`, and the notices, on standard error.
 void present(const Outcome& outcome, bool quiet);
 

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "base/format.h"
 #include "base/units.h"
 #include "cli/commands.h"
@@ -5,6 +7,7 @@
 #include "cli/find_run.h"
 #include "cli/output_file.h"
 #include "history/recording_reader.h"
+#include "os/mapped_file.h"
 #include "render/words.h"
 
 namespace runmeter {
@@ -61,13 +64,32 @@ class Export {
   Progress progress_;
 };
 
+Result<std::string> find_plain_file(const ReadArguments& arguments) {
+  auto path = find_run(arguments, false);
+  if (path && !status_of(*path).value_or(FileStatus{}).regular)
+    return fail(format("{} is not a file that can be read twice", *path));
+  return path;
+}
+
 }  // namespace
 
-int command_export(const ReadArguments& arguments, const ExportFormat& wanted) {
-  const auto path = find_run(arguments, false);
+int command_export(const ReadArguments& arguments, RecordingPart part) {
+  const auto path = find_plain_file(arguments);
   if (!path) return complain(path.error());
-  if (!status_of(*path).value_or(FileStatus{}).regular)
-    return complain({format("{} is not a file that can be read twice", *path)});
+  const auto reader = RecordingReader::open_quickly(*path);
+  if (!reader) return complain(reader.error());
+  const auto output = arguments.output.value_or("-");
+  if (output == "-" && isatty(STDOUT_FILENO) != 0) return complain({"a recording is not text; name a file with -o"});
+  const auto write = [&](std::string_view bytes) { return write_output(output, bytes); };
+  const auto done = part == RecordingPart::summary
+                        ? write((*reader)->summary())
+                        : MappedFile::open(*path).and_then([&](const MappedFile& file) { return write(file.bytes()); });
+  return done ? 0 : complain(done.error());
+}
+
+int command_export(const ReadArguments& arguments, const ExportFormat& wanted) {
+  const auto path = find_plain_file(arguments);
+  if (!path) return complain(path.error());
   const auto reader = RecordingReader::open_quickly(*path);
   if (!reader) return complain(reader.error());
   const auto& run = (*reader)->run();

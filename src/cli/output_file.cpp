@@ -42,4 +42,9 @@ Result<> write_output(const std::string& path, std::string_view bytes) {
   return output->write(bytes).and_then([&] { return output->finish(); });
 }
 
+Result<> append_output(const std::string& path, std::string_view bytes) {
+  if (path == "-") return write_output(path, bytes);
+  return File::open(path, O_WRONLY | O_CREAT | O_APPEND).and_then([&](const File& file) { return file.write(bytes); });
+}
+
 }  // namespace runmeter

@@ -29,5 +29,7 @@ class OutputFile {
 };
 
 Result<> write_output(const std::string& path, std::string_view bytes);
+/// To the end of a file that others write to as well.
+Result<> append_output(const std::string& path, std::string_view bytes);
 
 }  // namespace runmeter

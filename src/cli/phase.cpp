@@ -3,15 +3,16 @@
 #include "base/format.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "os/spawn.h"
+#include "record/run_nix.h"
 #include "record/run_phase.h"
 
 namespace runmeter {
 
 int command_phase(const std::string& name, const std::vector<std::string>& command) {
-  const auto error = run_phase(name, command);
-  return complain({"cannot run " + error.message}, exit_status_of(error));
+  return complain_of_command(run_phase(name, command));
 }
+
+int command_nix(const std::vector<std::string>& command) { return complain_of_command(run_nix(command)); }
 
 int command_tell(const std::string& line) {
   const auto message = parse_message(line);

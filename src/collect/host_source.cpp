@@ -17,6 +17,10 @@ std::optional<int64_t> difference(std::optional<int64_t> whole, std::optional<in
   return std::max<int64_t>(0, *whole - *part);
 }
 
+std::optional<int64_t> memory_in_use(std::string_view meminfo) {
+  return difference(find_count(meminfo, "MemTotal"), find_count(meminfo, "MemAvailable"));
+}
+
 class HostSource final : public Source {
  public:
   explicit HostSource(const Root& root)
@@ -63,7 +67,7 @@ class HostSource final : public Source {
     const auto size = [&](std::string_view key) { return find_count(*text, key); };
     auto cache = difference(size("Cached"), size("Shmem").value_or(0));
     if (cache) *cache += size("Buffers").value_or(0);
-    readings.set_from(meminfo_, host_memory_used, difference(size("MemTotal"), size("MemAvailable")));
+    readings.set_from(meminfo_, host_memory_used, memory_in_use(*text));
     readings.set_from(meminfo_, host_memory_cache, cache);
     readings.set_from(meminfo_, host_memory_swap, difference(size("SwapTotal"), size("SwapFree")));
   }
@@ -117,19 +121,27 @@ class RecorderSource final : public Source {
 
 class HostAsJobSource final : public Source {
  public:
+  explicit HostAsJobSource(const Root& root) : meminfo_(root.poll("/proc/meminfo")) {}
+
+  void look(int64_t /*time_us*/) override { peak_ = std::max(peak_, memory_in_use(meminfo_.read().value_or(""))); }
+
   void sample(Readings& readings, Moment /*moment*/) override {
     for (const auto& [job, host] : {std::pair{cpu_total, host_cpu_busy},
                                     {memory_used, host_memory_used},
-                                    {memory_peak, host_memory_used},
                                     {memory_cache, host_memory_cache},
                                     {memory_swap, host_memory_swap},
                                     {disk_read, host_disk_read},
                                     {disk_write, host_disk_write}}) {
       readings.set(job, readings.get(host));
     }
-    readings.lower_bound({memory_peak}, "the host's memory is only known at each sample");
+    readings.set(memory_peak, std::max(std::exchange(peak_, std::nullopt), readings.get(host_memory_used)));
+    readings.lower_bound({memory_peak}, "the host's memory is only known from one second to the next");
     readings.unavailable({cpu_system, minor_faults, major_faults}, "not recorded for a whole host");
   }
+
+ private:
+  PolledFile meminfo_;
+  std::optional<int64_t> peak_;  // since the last sample
 };
 
 }  // namespace
@@ -141,6 +153,8 @@ std::unique_ptr<Source> make_recorder_source(const System& system, int64_t own_c
   return std::make_unique<RecorderSource>(system, own_cpu_before_us, std::move(helper_cpu_us));
 }
 
-std::unique_ptr<Source> make_host_as_job_source() { return std::make_unique<HostAsJobSource>(); }
+std::unique_ptr<Source> make_host_as_job_source(const System& system) {
+  return std::make_unique<HostAsJobSource>(system.root);
+}
 
 }  // namespace runmeter

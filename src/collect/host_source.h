@@ -15,6 +15,6 @@ std::unique_ptr<Source> make_recorder_source(const System& system, int64_t own_c
                                              std::function<int64_t()> helper_cpu_us);
 
 /// Repeats the host's readings as the job's, for a recording of the whole host. It must be sampled after them.
-std::unique_ptr<Source> make_host_as_job_source();
+std::unique_ptr<Source> make_host_as_job_source(const System& system);
 
 }  // namespace runmeter

@@ -29,6 +29,7 @@ std::optional<ProcessStat> parse_process_stat(std::string_view text) {
   return ProcessStat{.name = std::string(text.substr(open + 1, close - open - 1)),
                      .state = word(3).front(),
                      .parent = static_cast<pid_t>(field(4)),
+                     .has_terminal = field(7) != 0,
                      .kernel_thread = (flags & kKernelThreadFlag) != 0,
                      .forked_only = (flags & kForkedOnlyFlag) != 0,
                      .ignores_children = (static_cast<uint64_t>(field(33)) & (1U << (SIGCHLD - 1U))) != 0,

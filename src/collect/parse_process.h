@@ -18,6 +18,7 @@ struct ProcessStat {
   std::string name;
   char state = '?';
   pid_t parent = 0;
+  bool has_terminal = false;
   bool kernel_thread = false;
   bool forked_only = false;  // has not called exec since it was forked
   bool ignores_children = false;

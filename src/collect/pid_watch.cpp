@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/scan.h"
+#include "collect/process.h"
 
 namespace runmeter {
 namespace {
@@ -51,6 +52,15 @@ std::vector<pid_t> list_all_processes(const Root& root) {
     if (const auto pid = parse_count(name)) pids.push_back(static_cast<pid_t>(*pid));
   }
   std::ranges::sort(pids);
+  return pids;
+}
+
+std::vector<pid_t> list_children(const Root& root, pid_t parent) {
+  auto pids = list_all_processes(root);
+  std::erase_if(pids, [&](pid_t pid) {
+    const auto process = Process::open(root, pid);
+    return !process || process->stat().parent != parent;
+  });
   return pids;
 }
 

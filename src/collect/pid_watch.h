@@ -35,5 +35,6 @@ class PidWatch {
 bool proc_shows_our_processes(const Root& root);
 
 std::vector<pid_t> list_all_processes(const Root& root);
+std::vector<pid_t> list_children(const Root& root, pid_t parent);
 
 }  // namespace runmeter

@@ -24,7 +24,9 @@ constexpr int64_t kLooksPerSleeperRead = 128;
 ProcessTree::ProcessTree(System system, TreeScope scope)
     : system_(std::move(system)),
       scope_(std::move(scope)),
-      watch_(system_, scope_.reaper != nullptr ? scope_.ancestor : std::nullopt) {}
+      watch_(system_, scope_.reaper != nullptr ? scope_.ancestor : std::nullopt) {
+  if (scope_.job) border_.emplace(system_, *scope_.job);
+}
 
 void ProcessTree::look(bool thorough) {
   departed_before_ = std::exchange(departed_, {});
@@ -38,6 +40,11 @@ void ProcessTree::look(bool thorough) {
   // Sweeping until nobody vanishes gives a sum with nothing missed either.
   bool consistent = false;
   for (int sweeps = 0; sweeps < kMostSweeps && !consistent; ++sweeps) consistent = sweep(thorough);
+  if (border_) {
+    const auto gain = border_->take_gain(members_, departed_);
+    settled_ += gain;
+    inherited_ += gain;
+  }
   if (consistent) settle_departures();
 
   Totals living;
@@ -55,12 +62,21 @@ const Member* ProcessTree::find_last_seen(pid_t pid) const {
   return nullptr;
 }
 
-void ProcessTree::discover() {
+std::vector<pid_t> ProcessTree::find_candidates() {
   auto pids = scope_.list ? scope_.list() : watch_.find_new();
   if (scope_.list) {
     std::ranges::sort(pids);
     for (const auto& member : members_) member->gone = !std::ranges::binary_search(pids, member->process->pid());
+  } else if (border_ && looks_ > 0) {
+    auto again = std::exchange(undecided_, pids);
+    std::erase_if(again, [&](pid_t pid) { return contains(pid); });
+    pids.insert(pids.begin(), again.begin(), again.end());
   }
+  return pids;
+}
+
+void ProcessTree::discover() {
+  const auto pids = find_candidates();
   // Once ids have wrapped around, a child may come before its parent.
   std::unordered_multimap<pid_t, std::unique_ptr<Process>> strangers;
   std::vector<std::unique_ptr<Process>> joining;
@@ -84,9 +100,13 @@ void ProcessTree::discover() {
   }
 }
 
-bool ProcessTree::belongs(const Process& process) const {
-  if (!scope_.ancestor) return true;
+bool ProcessTree::belongs(const Process& process) {
   const auto& stat = process.stat();
+  if (border_) {
+    if (process.pid() == scope_.own_pid || stat.parent == scope_.own_pid) return false;
+    return by_pid_.contains(stat.parent) || border_->admits(process, looks_ == 0);
+  }
+  if (!scope_.ancestor) return true;
   if (by_pid_.contains(stat.parent)) return true;
   if (scope_.reaper == nullptr) return looks_ == 0 && process.pid() == scope_.ancestor;
   // Our own helpers end without a signal.
@@ -111,6 +131,7 @@ bool ProcessTree::sweep(bool thorough) {
       reaped_.push_back(std::move(child));
     }
   }
+  if (border_) border_->read_runner();
   bool all_present = true;
   for (const auto& member : members_) {
     member->gone = member->gone || !visit(*member, thorough);

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "collect/job_border.h"
 #include "collect/member.h"
 #include "collect/pid_watch.h"
 #include "collect/reaper.h"
@@ -17,6 +18,7 @@ struct TreeScope {
   Reaper* reaper = nullptr;       // set if we started the ancestor, and so adopt its orphans
   pid_t own_pid = 0;
   std::function<std::vector<pid_t>()> list;  // or else the processes that this names
+  std::optional<JobScope> job;               // or those of a job's steps
 };
 
 /// Follows the job's processes and keeps its totals, which never fall and never count anything twice.
@@ -47,7 +49,8 @@ class ProcessTree {
 
  private:
   void discover();
-  [[nodiscard]] bool belongs(const Process& process) const;
+  std::vector<pid_t> find_candidates();
+  bool belongs(const Process& process);
   void adopt(std::unique_ptr<Process> process);
   bool sweep(bool thorough);
   bool visit(Member& member, bool thorough);
@@ -58,6 +61,8 @@ class ProcessTree {
   System system_;
   TreeScope scope_;
   PidWatch watch_;
+  std::optional<JobBorder> border_;
+  std::vector<pid_t> undecided_;  // were turned away once, perhaps just before their exec
   Members members_;
   Members departed_;
   Members departed_before_;

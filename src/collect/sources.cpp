@@ -35,31 +35,26 @@ std::string proc_folder(const Subject& subject) {
 
 Result<Cgroup> find_cgroup(const Root& root, const std::vector<Mount>& mounts, const Subject& subject) {
   if (subject.target == Target::cgroup) return Cgroup::named(root, mounts, subject.cgroup);
-  if (subject.target == Target::host) return Cgroup::named(root, mounts, "/").value_or(Cgroup());
+  if (is_whole_host(subject.target)) return Cgroup::named(root, mounts, "/").value_or(Cgroup());
   return Cgroup::of_process(mounts, root.read_word(proc_folder(subject) + "/cgroup"));
 }
 
 std::optional<int64_t> count_allowed_cpus(const Root& root, const Cgroup& cgroup, const Subject& subject) {
-  if (subject.target == Target::cgroup || subject.target == Target::host) return count_cpuset(root, cgroup);
+  if (subject.target == Target::cgroup || is_whole_host(subject.target)) return count_cpuset(root, cgroup);
   const auto status = root.read_word(proc_folder(subject) + "/status");
   return count_cpu_list(find_value(status, "Cpus_allowed_list").value_or(""));
 }
 
 GpuClaims read_gpu_claims(const Root& root, const Subject& subject) {
-  if (subject.target == Target::command) {
+  if (subject.target == Target::command || subject.target == Target::job) {
     return GpuClaims::from_environment([](const char* name) -> std::optional<std::string> {
       const char* value = std::getenv(name);
       return value != nullptr ? std::optional(value) : std::nullopt;
     });
   }
-  if (subject.target != Target::process) return {.whole_host = subject.target == Target::host};
-  const auto settings = root.read(proc_folder(subject) + "/environ").value_or("");
-  return GpuClaims::from_environment([&](const char* name) -> std::optional<std::string> {
-    for (auto setting : split(settings, '\0')) {
-      if (take_until(setting, '=') == name) return std::string(setting);
-    }
-    return std::nullopt;
-  });
+  if (subject.target != Target::process) return {.whole_host = is_whole_host(subject.target)};
+  const auto environment = read_environment(root, subject.pid);
+  return GpuClaims::from_environment([&](const char* name) { return find_setting(environment, name); });
 }
 
 std::unique_ptr<GpuSource> make_gpu_source(const System& system, const Subject& subject, const SourceOptions& options,
@@ -95,8 +90,10 @@ Result<Sources> Sources::open(const System& system, const Subject& subject, cons
     const auto& usage = sources.add(std::make_unique<CgroupUsage>(root, *cgroup));
     duties = {.cpu = !usage.counts_cpu(), .memory = !usage.counts_memory(), .disk = !usage.counts_disk()};
     scope.list = [root, listed = *cgroup] { return listed.list_processes(root); };
-  } else if (subject.target == Target::host) {
+  } else if (is_whole_host(subject.target)) {
     duties = {.cpu = false, .memory = false, .disk = false};
+  } else if (subject.target == Target::job) {
+    scope.job = subject.job;
   } else {
     scope.ancestor = subject.pid;
   }
@@ -109,7 +106,7 @@ Result<Sources> Sources::open(const System& system, const Subject& subject, cons
   sources.add(make_host_source(system));
   sources.add(make_disk_source(system));
   sources.add(make_network_source(system));
-  if (subject.target == Target::host) sources.add(make_host_as_job_source());
+  if (is_whole_host(subject.target)) sources.add(make_host_as_job_source(system));
   const auto workdir = subject.target == Target::process ? root.link_target(proc_folder(subject) + "/cwd") : "";
   sources.space_ =
       &sources.add(std::make_unique<SpaceSource>(mounts, workdir.empty() ? working_directory() : workdir, query_space));
@@ -134,15 +131,6 @@ Machine Sources::machine() const {
   auto machine = machine_;
   machine.hardware.storage_bytes = space_->storage_bytes();
   return machine;
-}
-
-std::vector<pid_t> list_own_children(const Root& root) {
-  auto pids = list_all_processes(root);
-  std::erase_if(pids, [&](pid_t pid) {
-    const auto process = Process::open(root, pid);
-    return !process || process->stat().parent != getpid();
-  });
-  return pids;
 }
 
 }  // namespace runmeter

@@ -17,6 +17,7 @@ struct Subject {
   pid_t pid = 0;             // of a command or a process
   Reaper* reaper = nullptr;  // for a command
   std::string cgroup;
+  JobScope job;
 };
 
 struct SourceOptions {
@@ -55,8 +56,5 @@ class Sources {
   SpaceSource* space_ = nullptr;
   Machine machine_;
 };
-
-/// Our children that exist now.
-std::vector<pid_t> list_own_children(const Root& root);
 
 }  // namespace runmeter

@@ -9,6 +9,8 @@ namespace {
 using enum Metric;
 
 constexpr std::string_view kAttached = "an attached job's orphans and its last moment can go unseen";
+constexpr std::string_view kShared =
+    "on a shared runner, a daemon's work for the job and brief processes can go unseen";
 
 void raise_to(std::optional<int64_t>& highest, int64_t value) { highest = std::max(highest.value_or(value), value); }
 
@@ -21,6 +23,7 @@ std::string_view program_name(const ProcessStat& stat) {
 TreeSource::TreeSource(const System& system, TreeScope scope, TreeDuties duties)
     : ancestor_(scope.ancestor),
       started_by_us_(scope.reaper != nullptr),
+      why_partial_(scope.job ? kShared : kAttached),
       duties_(duties),
       tree_(system, std::move(scope)) {
   if (duties.memory) memory_.emplace(system, started_by_us_);
@@ -123,7 +126,7 @@ void TreeSource::report_totals(Readings& readings, Moment moment) const {
   const auto report = [&](Metric metric, int64_t value) {
     readings.set(metric, value);
     if (!started_by_us_) {
-      readings.lower_bound({metric}, kAttached);
+      readings.lower_bound({metric}, why_partial_);
     } else if (tree_.leaked()) {
       readings.lower_bound({metric}, "a process of the job ignores SIGCHLD, so the kernel drops its children's totals");
     }
@@ -150,7 +153,9 @@ void TreeSource::report_totals(Readings& readings, Moment moment) const {
     }
     if (moment == Moment::last) readings.lower_bound({disk_read, disk_write}, error.message);
   }
-  if (members.empty() && !started_by_us_ && totals.read_bytes == 0 && totals.write_bytes == 0) return;
+  if (members.empty() && why_partial_ == kAttached && !started_by_us_ && totals.read_bytes == 0 &&
+      totals.write_bytes == 0)
+    return;
   report(disk_read, totals.read_bytes);
   report(disk_write, totals.write_bytes);
 }
@@ -172,7 +177,7 @@ void TreeSource::report_memory(Readings& readings, Moment moment) const {
   }
   if (memory_ && !memory_->shortfall().empty()) readings.lower_bound({memory_used, memory_peak}, memory_->shortfall());
   if (!started_by_us_) {
-    readings.lower_bound({memory_peak}, kAttached);
+    readings.lower_bound({memory_peak}, why_partial_);
   } else if (!only_one_process_) {
     readings.lower_bound({memory_peak}, "processes may have peaked together between samples");
   } else if (moment == Moment::last && memory_ && memory_->mark_is_inflated()) {

@@ -52,6 +52,7 @@ class TreeSource final : public Source {
 
   std::optional<pid_t> ancestor_;
   bool started_by_us_;
+  std::string_view why_partial_;  // unless we started it
   TreeDuties duties_;
   ProcessTree tree_;
   std::optional<JobMemory> memory_;

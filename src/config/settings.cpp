@@ -48,6 +48,7 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"project", "RUNMETER_PROJECT", into<as_text, &Settings::project>},
     {"dcgm", "RUNMETER_DCGM", into<as_text, &Settings::dcgm_url>},
     {"interval", "RUNMETER_INTERVAL", into<parse_interval, &Settings::interval_us>},
+    {"dedicated", "RUNMETER_DEDICATED", into<parse_flag, &Settings::dedicated>},
     {"history_limit", "RUNMETER_HISTORY_LIMIT", into<parse_history_limit, &Settings::history_limit_bytes>},
     {"cloud.vendor", "RUNMETER_VENDOR", into<parse_vendor, &Settings::cloud, &Cloud::vendor>},
     {"cloud.region", "RUNMETER_REGION", into<parse_region, &Settings::cloud, &Cloud::region>},

@@ -125,6 +125,11 @@ void Decoder::read_record(RecordType type, std::string_view payload) {
     case RecordType::unrecorded_phases:
       run_.unrecorded_phases = decode_message<CountRecord>(payload).count;
       return;
+    case RecordType::caches:
+      run_.caches = decode_message<CachesRecord>(payload).caches;
+      run_.caches.resize(std::min(run_.caches.size(), kMaxCaches));
+      return;
+    case RecordType::gpu_poll:
     case RecordType::past_run:
       return;
   }

@@ -39,6 +39,10 @@ void Encoder::append_news(std::string& out, const Run& run) {
     append_message(out, RecordType::gpus, GpusRecord{run.gpus});
     gpus_ = run.gpus;
   }
+  if (caches_ != run.caches) {
+    append_message(out, RecordType::caches, CachesRecord{run.caches});
+    caches_ = run.caches;
+  }
   if (programs_ != run.programs) append_programs(out, run.programs);
 }
 

@@ -32,6 +32,7 @@ class Encoder {
   int64_t unrecorded_phases_ = 0;
   std::vector<Program> programs_;
   std::vector<GpuDevice> gpus_;
+  std::vector<CacheUse> caches_;
 };
 
 /// A whole recording of `run` with its digest in place of its samples.

@@ -15,6 +15,7 @@ inline constexpr size_t kRecordHeaderSize = 12;
 inline constexpr size_t kMaxPayloadSize = (1U << 24U) - 1;
 
 enum class RecordType : uint8_t {
+  gpu_poll = 0,  // only from a helper process
   identity = 1,
   machine = 2,
   series = 3,
@@ -30,6 +31,7 @@ enum class RecordType : uint8_t {
   past_run = 13,  // only in the index of a job's runs
   phase_mark = 14,
   unrecorded_phases = 15,
+  caches = 16,
 };
 
 void append_file_header(std::string& out);

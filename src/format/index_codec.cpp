@@ -26,6 +26,8 @@ struct Schema<PastRun> {
     field(16, message.gpu_total_bytes);
     field(17, message.gpu_preallocated);
     field(18, message.cpus_allotted);
+    field(19, message.branch);
+    field(20, message.of_pull_request);
   }
 };
 

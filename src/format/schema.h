@@ -27,6 +27,10 @@ struct GpusRecord {
   std::vector<GpuDevice> devices;
 };
 
+struct CachesRecord {
+  std::vector<CacheUse> caches;
+};
+
 template <>
 struct Schema<Label> {
   static void fields(auto& field, auto& message) {
@@ -54,6 +58,40 @@ struct Schema<Layout> {
 };
 
 template <>
+struct Schema<CiJob> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.system);
+    field(2, message.project);
+    field(3, message.job);
+    field(4, message.run);
+    field(5, message.job_id);
+    field(6, message.attempt);
+    field(7, message.commit);
+    field(8, message.branch);
+    field(9, message.pull_request);
+    field(10, message.url);
+  }
+};
+
+template <>
+struct Schema<CacheUse> {
+  static void fields(auto& field, auto& message) {
+    field(1, message.name);
+    field(2, message.hits);
+    field(3, message.misses);
+    field(4, message.received_bytes);
+    field(5, message.sent_bytes);
+    field(6, message.wait_us);
+    field(7, message.stored_bytes);
+  }
+};
+
+template <>
+struct Schema<CachesRecord> {
+  static void fields(auto& field, auto& message) { field(1, message.caches); }
+};
+
+template <>
 struct Schema<Identity> {
   static void fields(auto& field, auto& message) {
     field(1, message.id);
@@ -68,6 +106,8 @@ struct Schema<Identity> {
     field(10, message.request);
     field(11, message.layout);
     field(12, message.imported_from);
+    field(13, message.ci);
+    field(14, message.runs_on);
   }
 };
 
@@ -173,6 +213,7 @@ struct Schema<Ending> {
     field(3, message.signal);
     field(4, message.out_of_memory);
     field(5, message.untimed);
+    field(6, message.cancelled);
   }
 };
 

@@ -82,7 +82,7 @@ void NvmlProcesses::add_utilization(std::vector<GpuProcess>& processes, bool bus
     int64_t seen = 0;
     for (const auto& sample : samples_) {
       last_sample_us_ = std::max(last_sample_us_, sample.time_us);
-      if (sample.pid != process.pid) continue;
+      if (std::cmp_not_equal(sample.pid, process.pid)) continue;
       sum += sample.sm;
       ++seen;
     }

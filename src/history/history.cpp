@@ -57,7 +57,10 @@ bool History::matches(const Entry& entry, const Filter& filter) const {
                : identity.error().code == ENOENT)
     return false;
   if (!filter.name && !filter.project) return true;
-  return identity && filter.name.value_or(identity->name) == identity->name &&
+  const auto is_named = [&](const std::string& name) {
+    return identity->name == name || (identity->ci && identity->name.ends_with(std::string(kCommandInJob) + name));
+  };
+  return identity && is_named(filter.name.value_or(identity->name)) &&
          filter.project.value_or(identity->project) == identity->project;
 }
 

@@ -79,15 +79,18 @@ std::vector<PastRun> read_all(const History& history, std::string_view name) {
   return read_runs(history, name, MappedFile::open(path_of(history, name)).value_or(MappedFile()).bytes());
 }
 
-std::vector<PastRun> keep_those_before(const History& history, std::vector<PastRun> runs, const Report& report) {
+std::vector<PastRun> keep_those_before(const History& history, std::vector<PastRun> runs, const Report& report,
+                                       const std::optional<std::string>& branch) {
   const auto& identity = report.identity;
   auto end = std::ranges::find(runs, identity.id, &PastRun::id);
   if (end == runs.end() && report.state != State::running && identity.started_unix_us > 0) {
     const double ended = to_seconds(identity.started_unix_us) + report.duration_s;
     end = std::ranges::upper_bound(runs, ended, {}, [](const PastRun& run) { return ended_unix_s(run); });
   }
+  const bool takes_proposals = !branch && identity.ci && !identity.ci->pull_request.empty();
   std::vector<PastRun> kept;
   for (auto run = std::make_reverse_iterator(end); run != runs.rend() && kept.size() < kRunsForSizing; ++run) {
+    if ((run->of_pull_request && !takes_proposals) || (branch && run->branch != *branch)) continue;
     if (run->project == identity.project && find_recording(history, *run)) kept.push_back(std::move(*run));
   }
   std::ranges::reverse(kept);
@@ -152,11 +155,12 @@ void mark_index(const History& history, bool complete) {
   }
 }
 
-std::vector<PastRun> find_runs_before(const History& history, const Report& report) {
+std::vector<PastRun> find_runs_before(const History& history, const Report& report,
+                                      const std::optional<std::string>& branch) {
   const auto& name = report.identity.name;
   const auto file = MappedFile::open(path_of(history, name)).value_or(MappedFile());
   const auto bytes = file.bytes();
-  for (size_t tail = 8 * kKiB;; tail *= 2) {
+  for (size_t tail = branch ? bytes.size() : 8 * kKiB;; tail *= 2) {
     auto runs = read_runs(history, name, bytes.substr(bytes.size() - std::min(tail, bytes.size())));
     // Only the latest runs are sure to be at the file's end, so an older one needs all of it.
     const auto latest = std::span(runs).last(std::min(runs.size(), kEndingTogether));
@@ -165,7 +169,7 @@ std::vector<PastRun> find_runs_before(const History& history, const Report& repo
       tail = bytes.size();
       continue;
     }
-    auto kept = keep_those_before(history, std::move(runs), report);
+    auto kept = keep_those_before(history, std::move(runs), report, branch);
     if (kept.size() == kRunsForSizing || tail >= bytes.size()) return kept;
   }
 }

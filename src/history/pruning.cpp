@@ -9,7 +9,6 @@
 #include "base/format.h"
 #include "base/scan.h"
 #include "base/units.h"
-#include "format/encoder.h"
 #include "history/recording_reader.h"
 #include "history/recording_writer.h"
 
@@ -44,9 +43,7 @@ bool replace_with_summary(const History& history, const Entry& entry) {
   const auto path = history.path_of(entry);
   const auto reader = RecordingReader::open(path);
   if (!reader || (*reader)->recorder_alive()) return false;
-  auto run = (*reader)->run();
-  run.digest = (*reader)->digest();
-  if (!replace_file(path, encode_pruned(run), true)) return false;
+  if (!replace_file(path, (*reader)->summary(), true)) return false;
   return std::rename(path.c_str(), history.path_of({.stem = entry.stem, .summary = true}).c_str()) == 0;
 }
 

@@ -8,6 +8,7 @@
 #include "analysis/analyse.h"
 #include "base/format.h"
 #include "base/units.h"
+#include "format/encoder.h"
 
 namespace runmeter {
 namespace {
@@ -90,6 +91,12 @@ Result<> RecordingReader::read_to_end() {
 Digest RecordingReader::digest() const {
   const auto& stored = run().digest;
   return stored && (run().pruned || samples_ == Samples::skip) ? *stored : summarizer_.digest();
+}
+
+std::string RecordingReader::summary() const {
+  auto whole = run();
+  whole.digest = digest();
+  return encode_pruned(whole);
 }
 
 Report RecordingReader::report() const { return analyse(run(), digest(), recorder_alive_); }

@@ -30,6 +30,8 @@ class RecordingReader {
   [[nodiscard]] bool recorder_alive() const { return recorder_alive_; }
   [[nodiscard]] Digest digest() const;
   [[nodiscard]] Report report() const;
+  /// The bytes of this recording without its samples.
+  [[nodiscard]] std::string summary() const;
 
  private:
   void restart(File file);

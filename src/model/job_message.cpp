@@ -14,8 +14,28 @@ namespace {
 
 using enum JobMessage::Verb;
 
-constexpr std::array<std::string_view, 4> kVerbs = {"begin", "end", "metric", "count"};
+constexpr std::array<std::string_view, 5> kVerbs = {"begin", "end", "metric", "count", "cache"};
+constexpr auto kCacheCounts = std::to_array<std::pair<std::string_view, std::optional<int64_t> CacheUse::*>>(
+    {{"hits", &CacheUse::hits},
+     {"misses", &CacheUse::misses},
+     {"received", &CacheUse::received_bytes},
+     {"sent", &CacheUse::sent_bytes},
+     {"stored", &CacheUse::stored_bytes}});
 constexpr size_t kLongestName = 200;
+
+Result<> set_cache_attribute(CacheUse& cache, std::string_view key, std::string_view value) {
+  if (key == "seconds") {
+    const double seconds = parse_number(value).value_or(-1);
+    if (seconds < 0 || seconds > 1e9) return fail("seconds= takes a number from 0 up");
+    cache.wait_us = round_to_whole(seconds * kSecond);
+  }
+  for (const auto& [name, member] : kCacheCounts) {
+    if (key != name) continue;
+    cache.*member = parse_count(value);
+    if (!(cache.*member)) return fail(format("{}= takes a whole number", name));
+  }
+  return {};
+}
 
 /// Keys that a later release may add are passed over.
 Result<> set_attribute(JobMessage& message, std::string_view key, std::string_view value) {
@@ -40,7 +60,7 @@ Result<> set_attribute(JobMessage& message, std::string_view key, std::string_vi
     if (!code || *code > INT32_MAX) return fail("exit= takes a whole number");
     message.exit_code = *code + (signal ? 128 : 0);
   }
-  return {};
+  return set_cache_attribute(message.cache, key, value);
 }
 
 Result<> take_value(JobMessage& message, std::string_view& rest) {
@@ -73,7 +93,7 @@ Result<JobMessage> parse_message(std::string_view line) {
     if (const auto set = set_attribute(message, key, word); !set) return fail(set.error());
   }
   const auto verb = parse_verb(word);
-  if (!verb) return fail("it has no begin, end, metric or count");
+  if (!verb) return fail("it has no begin, end, metric, count or cache");
   message.verb = *verb;
   line = trim(line);
   if (*verb == metric || *verb == count) {
@@ -91,9 +111,19 @@ std::string to_line(const JobMessage& message) {
   if (!message.parent_id.empty()) line += format("parent={} ", message.parent_id);
   if (message.bytes) line += format("bytes={} ", *message.bytes);
   if (message.exit_code) line += format("exit={} ", *message.exit_code);
+  for (const auto& [name, member] : kCacheCounts) {
+    if (const auto amount = message.cache.*member) line += format("{}={} ", name, *amount);
+  }
+  if (const auto wait_us = message.cache.wait_us) line += format("seconds={} ", to_seconds(*wait_us));
   line += format("{} {}", kVerbs.at(static_cast<size_t>(message.verb)), clip(printable(message.name), kLongestName));
   if (message.verb == metric || message.verb == count) line += format(" {}", message.value);
   return line + '\n';
+}
+
+std::string to_lines(std::span<const JobMessage> messages) {
+  std::string lines;
+  for (const auto& message : messages) lines += to_line(message);
+  return lines;
 }
 
 }  // namespace runmeter

@@ -4,10 +4,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "base/result.h"
+#include "model/cache_use.h"
 
 namespace runmeter {
 
@@ -16,7 +18,7 @@ inline constexpr const char* kPhaseVariable = "RUNMETER_PHASE";
 inline constexpr size_t kLongestMessage = 4096;
 
 struct JobMessage {
-  enum class Verb : uint8_t { begin, end, metric, count };
+  enum class Verb : uint8_t { begin, end, metric, count, cache };
   static constexpr std::string_view kNoParent = "-";
 
   Verb verb = Verb::begin;
@@ -27,6 +29,7 @@ struct JobMessage {
   std::string parent_id;
   std::optional<int64_t> bytes;
   std::optional<int64_t> exit_code;
+  CacheUse cache;  // with no name
 
   bool operator==(const JobMessage&) const = default;
 };
@@ -35,5 +38,6 @@ std::optional<JobMessage::Verb> parse_verb(std::string_view word);
 Result<JobMessage> parse_message(std::string_view line);
 /// With its line break. A name cannot start another line.
 std::string to_line(const JobMessage& message);
+std::string to_lines(std::span<const JobMessage> messages);
 
 }  // namespace runmeter

@@ -38,6 +38,8 @@ struct PastRun {
   std::optional<double> gpu_peak_bytes;  // on one device
   std::optional<double> gpu_total_bytes;
   bool gpu_preallocated = false;
+  std::string branch;
+  bool of_pull_request = false;
 
   /// Its load is the job's: it succeeded, or ran long past any start-up.
   [[nodiscard]] bool shows_load() const { return fate == Fate::succeeded || duration_s >= 600; }

@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "model/cache_use.h"
 #include "model/catalogue.h"
+#include "model/ci_job.h"
 #include "model/cloud.h"
 #include "model/digest.h"
 #include "model/gpu.h"
@@ -16,7 +18,16 @@ namespace runmeter {
 
 // The numbers of the enumerations in this file are stored in recordings.
 
-enum class Target : uint8_t { command = 0, process = 1, cgroup = 2, host = 3 };
+enum class Target : uint8_t {
+  command = 0,
+  process = 1,
+  cgroup = 2,
+  host = 3,
+  job = 4,     // the processes of a job of several steps
+  runner = 5,  // such a job, on a machine that is all its own
+};
+
+constexpr bool is_whole_host(Target target) { return target == Target::host || target == Target::runner; }
 
 struct Label {
   std::string key;
@@ -34,6 +45,9 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
+/// In a name such as "CI / build: make", between the CI's job and the command.
+inline constexpr std::string_view kCommandInJob = ": ";
+
 struct Identity {
   std::string id;
   std::string name;
@@ -47,6 +61,8 @@ struct Identity {
   Request request;
   Layout layout;
   std::string imported_from;  // the kind of file, if runmeter did not record it
+  std::optional<CiJob> ci;
+  std::string runs_on;  // the runner's label
 
   bool operator==(const Identity&) const = default;
 };
@@ -144,6 +160,7 @@ struct Ending {
   std::optional<int64_t> signal;
   bool out_of_memory = false;  // by a scheduler's word
   bool untimed = false;        // an imported row that gave no duration
+  bool cancelled = false;      // a job of several steps that did not reach its last
 
   bool operator==(const Ending&) const = default;
 };
@@ -175,6 +192,7 @@ struct Run {
   std::vector<GpuDevice> gpus;
   std::vector<PhaseMark> phase_marks;
   int64_t unrecorded_phases = 0;  // that began after the limit was reached
+  std::vector<CacheUse> caches;
   Damage damage;
   bool pruned = false;  // only the digest is left of the samples
 

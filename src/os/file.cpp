@@ -24,7 +24,8 @@ FileStatus to_status(const struct stat& info) {
           .size = info.st_size,
           .device = info.st_dev,
           .inode = info.st_ino,
-          .deleted = info.st_nlink == 0};
+          .deleted = info.st_nlink == 0,
+          .modified_unix_us = (info.st_mtim.tv_sec * 1'000'000) + (info.st_mtim.tv_nsec / 1000)};
 }
 
 }  // namespace

@@ -49,6 +49,7 @@ struct FileStatus {
   dev_t device = 0;
   ino_t inode = 0;
   bool deleted = false;
+  int64_t modified_unix_us = 0;
 };
 
 std::optional<FileStatus> status_of(const std::string& path);

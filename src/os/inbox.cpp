@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/format.h"
 #include "base/units.h"
 #include "os/environment.h"
 
@@ -18,12 +19,14 @@ constexpr int64_t kLargestBacklog = 32 * kMiB;
 
 }  // namespace
 
-Inbox::Inbox(const std::string& name) {
+Inbox::Inbox(const std::string& name, const std::optional<std::string>& tidied_folder) {
   // A job may change its user. Others cannot list the folder, so only whoever is told the file's name can write to it.
   const auto mask = umask(0);
-  for (const std::string parent : {"/dev/shm/", "/tmp/"}) {
-    if (mkdir((parent + name).c_str(), 0711) != 0) continue;
-    folder_path_ = parent + name;
+  for (const auto& parent : {tidied_folder.value_or(""), std::string("/dev/shm"), std::string("/tmp")}) {
+    const auto folder = format("{}/{}", parent, name);
+    if (!parent.starts_with('/') || mkdir(folder.c_str(), 0711) != 0) continue;
+    folder_path_ = folder;
+    stays_ = parent == tidied_folder;
     if (const auto path = folder_path_ + "/" + random_id(); mknod(path.c_str(), S_IFREG | 0622, 0) == 0) path_ = path;
     break;
   }
@@ -31,7 +34,7 @@ Inbox::Inbox(const std::string& name) {
 }
 
 void Inbox::open() {
-  if (auto file = File::open(path_, O_RDWR); file && path_ != "/dev/null") file_ = std::move(*file);
+  if (auto file = File::open(path_, O_RDWR); file && exists()) file_ = std::move(*file);
 }
 
 std::string Inbox::take_lines(Unfinished unfinished) {
@@ -75,8 +78,11 @@ void Inbox::signal_next_write() {
 }
 
 void Inbox::remove() const {
-  if (folder_path_.empty()) return;
-  if (path_.starts_with(folder_path_)) unlink(path_.c_str());
+  if (folder_path_.empty() || stays_) return;
+  if (exists()) unlink(path_.c_str());
+  if (rmdir(folder_path_.c_str()) == 0) return;
+  for (const auto& name : list_directory(folder_path_).value_or(std::vector<std::string>{}))
+    unlink(format("{}/{}", folder_path_, name).c_str());
   rmdir(folder_path_.c_str());
 }
 

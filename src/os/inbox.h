@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "os/file.h"
@@ -14,9 +15,11 @@ class Inbox {
   /// A last line with no line break.
   enum class Unfinished : uint8_t { leave, take };
 
-  /// If it cannot be made, its path is /dev/null.
-  explicit Inbox(const std::string& name);
+  /// If it cannot be made, its path is /dev/null. In a `tidied_folder`, which someone else empties, it is never
+  /// removed.
+  explicit Inbox(const std::string& name, const std::optional<std::string>& tidied_folder = {});
 
+  [[nodiscard]] bool exists() const { return path_ != "/dev/null"; }
   [[nodiscard]] const std::string& path() const { return path_; }
   /// Apart from making it, so that the command starts while we hold no descriptor.
   void open();
@@ -28,7 +31,7 @@ class Inbox {
 
   /// Has the kernel send this process one SIGIO, with the code POLL_MSG, at the next write.
   void signal_next_write();
-  /// Lines that were written before can still be taken.
+  /// With the files that tools have put beside it. Lines that were written before can still be taken.
   void remove() const;
 
  private:
@@ -39,6 +42,7 @@ class Inbox {
   int64_t offset_ = 0;
   int64_t released_ = 0;
   int64_t skipped_bytes_ = 0;
+  bool stays_ = false;
   bool has_more_ = false;
   bool inside_line_ = false;  // of which the start was passed over
 };

@@ -19,13 +19,14 @@ namespace {
 
 /// posix_spawn would do, but glibc's leaves two signals ignored in the child and cannot run a script without "#!".
 [[gnu::noinline]] Result<pid_t> fork_and_exec(char* const* arguments, char* const* environment,
-                                              const InheritedSignals& signals, Orphaned orphaned) {
+                                              const InheritedSignals& signals, SpawnOptions options) {
   volatile int exec_error = 0;
   // NOLINTBEGIN(*vfork,*Vfork,bugprone-unsafe-functions): only system calls follow.
   const pid_t pid = vfork();
   if (pid == 0) {
     if (signals.ignoring_children) std::signal(SIGCHLD, SIG_IGN);
-    if (orphaned == Orphaned::dies) prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (options.dies_with_us) prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (options.error_stream != STDERR_FILENO) dup2(options.error_stream, STDERR_FILENO);
     sigprocmask(SIG_SETMASK, &signals.mask, nullptr);
     execvpe(*arguments, arguments, environment);
     exec_error = errno;
@@ -70,12 +71,12 @@ std::vector<char*> to_argv(std::vector<std::string>& words) {
 }
 
 Result<pid_t> spawn(const std::vector<std::string>& command, const InheritedSignals& signals,
-                    std::vector<std::string> settings, Orphaned orphaned) {
+                    std::vector<std::string> settings, SpawnOptions options) {
   auto words = command;
   const auto arguments = to_argv(words);
 
   std::vector<char*> environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
     const auto replaces = [&](std::string_view setting) {
       return std::string_view(*entry).starts_with(setting.substr(0, setting.find('=') + 1));
     };
@@ -83,23 +84,33 @@ Result<pid_t> spawn(const std::vector<std::string>& command, const InheritedSign
   }
   for (auto& setting : settings) environment.push_back(setting.data());
   environment.push_back(nullptr);
-  return fork_and_exec(arguments.data(), environment.data(), signals, orphaned);
+  return fork_and_exec(arguments.data(), environment.data(), signals, options);
+}
+
+Error become(std::vector<std::string> command) {
+  const auto arguments = to_argv(command);
+  execvp(arguments[0], arguments.data());
+  return fail_with_code(errno, command[0]).value();
 }
 
 int exit_status_of(const Error& failure) { return failure.code == ENOENT ? 127 : 126; }
 
-void release_inherited_descriptors() {
+void release_inherited_descriptors(std::span<const int> kept) {
   if (const auto names = list_directory("/proc/self/fd")) {
     for (const auto& name : *names) {
       const auto descriptor = static_cast<int>(parse_count(name).value_or(0));
-      if (descriptor > STDERR_FILENO && !is_locked_by_us(descriptor)) close(descriptor);
+      if (descriptor > STDERR_FILENO && std::ranges::count(kept, descriptor) == 0 && !is_locked_by_us(descriptor))
+        close(descriptor);
     }
-  } else {
+  } else if (kept.empty()) {
     closefrom(STDERR_FILENO + 1);
   }
   close(STDIN_FILENO);
   close(STDOUT_FILENO);
-  // The three standard numbers must stay taken, or a recording could become standard error.
+  fill_standard_descriptors();
+}
+
+void fill_standard_descriptors() {
   int spare = open("/dev/null", O_RDWR);
   while (spare >= 0 && spare <= STDERR_FILENO) spare = dup(spare);
   close(spare);

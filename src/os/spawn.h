@@ -1,9 +1,11 @@
 #pragma once
 
 #include <sys/types.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,18 +25,24 @@ InheritedSignals block_all_signals();
 /// Pointers into `words`, ending in null, as exec takes them.
 std::vector<char*> to_argv(std::vector<std::string>& words);
 
-/// What becomes of a command if this process is killed.
-enum class Orphaned : uint8_t { lives_on, dies };
+struct SpawnOptions {
+  bool dies_with_us = false;
+  int error_stream = STDERR_FILENO;
+};
 
 /// Starts `command` as a shell would, with these "NAME=VALUE" set. A failure carries the errno of exec.
 Result<pid_t> spawn(const std::vector<std::string>& command, const InheritedSignals& signals,
-                    std::vector<std::string> settings, Orphaned orphaned = Orphaned::lives_on);
+                    std::vector<std::string> settings, SpawnOptions options = {});
+/// Replaces this process with `command`. Returns only if that cannot be run.
+Error become(std::vector<std::string> command);
 /// 127 or 126, as a shell gives for a command that it cannot run.
 int exit_status_of(const Error& failure);
 
 /// Closes all that we inherited but standard error, so that a pipe closes when the command closes it. A file that
 /// this process has locked stays open too, since closing it would release the lock.
-void release_inherited_descriptors();
+void release_inherited_descriptors(std::span<const int> kept = {});
+/// Opens /dev/null for each standard stream that is closed, or a file of ours could become one.
+void fill_standard_descriptors();
 
 /// Ends this process as the command ended, given its status from wait.
 [[noreturn]] void exit_like(int wait_status);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "os/file.h"
 
@@ -12,10 +13,12 @@ namespace runmeter {
 /// Catches SIGINT, SIGTERM and SIGHUP from its creation on, and the end of a process if given one.
 class StopRequest {
  public:
-  explicit StopRequest(std::optional<pid_t> process);
+  enum class Wakes : uint8_t { never, on_inbox };
 
-  /// Whether one came within the time.
-  [[nodiscard]] bool wait(int64_t timeout_us) const;
+  explicit StopRequest(std::optional<pid_t> process, Wakes wakes = Wakes::never);
+
+  /// Whether one came. It also returns early when one of `descriptors` can be read.
+  [[nodiscard]] bool wait(int64_t timeout_us, std::span<const int> descriptors = {}) const;
 
  private:
   File signals_;

@@ -85,8 +85,7 @@ class Chooser {
   [[nodiscard]] Chart make(const Heading& heading) const {
     Chart chart{.id = std::string(heading.id), .title = std::string(heading.title), .unit = heading.unit};
     for (const auto& recipe : kRecipes) {
-      if (recipe.chart != heading.id || (recipe.role == Role::host && report_.identity.target == Target::host))
-        continue;
+      if (recipe.chart != heading.id || (recipe.role == Role::host && is_whole_host(report_.identity.target))) continue;
       if (recipe.drawn == for_each_gpu) {
         add_gpu_lines(chart, recipe);
       } else {

@@ -46,6 +46,8 @@ Json words_json(const Report& report) {
     if (among("oom-killed gpu-xid", finding.rule)) json["alerts"].insert(json["alerts"].begin(), finding.message);
   }
   json["notes"] = summary.notes;
+  json["ci"] = report.identity.ci ? describe(*report.identity.ci) : "";
+  json["caches"] = summary.caches;
   json["phases"] = tabulate_phases(report, 50);
   return json;
 }

@@ -96,10 +96,18 @@ void Archive::finish(const Run& run, const Block& rest) {
   }
   size_ = writer_->size();
   if (writer_->was_deleted()) rescue(run.identity);
+  saved_path_ = in_history_ ? history_path(run.identity, false) : writer_->path();
+  if (saved_path_ == "/dev/null") saved_path_.clear();
   writer_.reset();
   if (linked_ && replace_file(history_path(run.identity, true), encode_pruned(run), false)) {
     unlink(history_path(run.identity, false).c_str());
   }
+}
+
+void Archive::discard(const Identity& identity) {
+  if (writer_ && writer_->path() != "/dev/null") unlink(writer_->path().c_str());
+  if (linked_) unlink(history_path(identity, false).c_str());
+  writer_.reset();
 }
 
 void Archive::index(const Identity& identity, const PastRun& run) const {
@@ -108,6 +116,7 @@ void Archive::index(const Identity& identity, const PastRun& run) const {
 
 void Archive::stop_writing(const Error& error) {
   notices_.push_back(format("this run was {}: {}", saved_any_ ? "saved only in part" : "not saved", error.message));
+  if (saved_any_) saved_path_ = writer_->path();
   if (!saved_any_ && in_history_) unlink(writer_->path().c_str());
   writer_.reset();
 }

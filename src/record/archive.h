@@ -22,6 +22,8 @@ class Archive {
   void add_sample(const Run& run, const Sample& sample);
   void add_block(const Run& run, const Block& block);
   void finish(const Run& run, const Block& rest);
+  void discard(const Identity& identity);
+  [[nodiscard]] const std::string& saved_path() const { return saved_path_; }
   /// Enters the run among its job's, if the history has it.
   void index(const Identity& identity, const PastRun& run) const;
   /// After `finish`.
@@ -40,6 +42,7 @@ class Archive {
   Result<History> history_;
   std::optional<int64_t> history_limit_;
   std::unique_ptr<RecordingWriter> writer_;
+  std::string saved_path_;
   bool in_history_ = false;
   bool linked_ = false;
   bool saved_any_ = false;

@@ -19,10 +19,10 @@ Verdict Assessor::assess(const Report& report, std::span<const PastRun> past) co
   return judge(report, {settings_.thresholds, past, &prices_.catalogue(), settings_.market});
 }
 
-std::vector<PastRun> Assessor::find_past(const Report& report) const {
+std::vector<PastRun> Assessor::find_past(const Report& report, const std::optional<std::string>& branch) const {
   if (!history_) return {};
   complete_index(*history_);
-  return find_runs_before(*history_, report);
+  return find_runs_before(*history_, report, branch);
 }
 
 bool Assessor::is_worth_it(const Report& report) {

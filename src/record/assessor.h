@@ -18,7 +18,8 @@ class Assessor {
   /// What is wrong with the prices goes to `notices`.
   Assessor(Settings settings, std::vector<std::string>& notices);
 
-  [[nodiscard]] std::vector<PastRun> find_past(const Report& report) const;
+  [[nodiscard]] std::vector<PastRun> find_past(const Report& report,
+                                               const std::optional<std::string>& branch = {}) const;
   [[nodiscard]] Verdict assess(const Report& report) const { return assess(report, find_past(report)); }
   /// A verdict takes a third of a millisecond, which a command of a few would feel. `show` still gives it one.
   static bool is_worth_it(const Report& report);

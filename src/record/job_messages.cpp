@@ -14,6 +14,9 @@ namespace runmeter {
 
 namespace {
 
+/// A child cannot begin first, but its clock may have been read this long before its parent's line was.
+constexpr int64_t kClockSlack = 20 * kMillisecond;
+
 /// A phase that began under one command is nothing to another that runs beside it.
 bool is_in_scope(const std::string& parent_id, const JobMessage& message) {
   return parent_id.empty() || message.parent_id.empty() || parent_id == message.parent_id;
@@ -50,6 +53,7 @@ void JobMessages::take(std::string_view lines, Now now) {
 
 Result<> JobMessages::apply(const JobMessage& message, int64_t time_us, bool late) {
   if (message.verb == JobMessage::Verb::metric || message.verb == JobMessage::Verb::count) return measure(message);
+  if (message.verb == JobMessage::Verb::cache) return tally(message);
   if (late && !message.unix_us && run_.unrecorded_phases == 0) ++late_marks_;
   if (message.verb == JobMessage::Verb::end) return end(message, time_us);
   begin(message, time_us);
@@ -58,16 +62,14 @@ Result<> JobMessages::apply(const JobMessage& message, int64_t time_us, bool lat
 
 void JobMessages::begin(const JobMessage& message, int64_t time_us) {
   OpenPhase phase{.id = message.id, .name = message.name, .parent_id = message.parent_id};
-  if (phases_ < static_cast<int64_t>(kMaxPhases)) {
+  if (std::cmp_less(phases_, kMaxPhases)) {
     const auto parent = std::ranges::find_if(std::views::reverse(open_), [&](const OpenPhase& open) {
       // Phases with ids may run side by side, so one of those takes only a child that names it or can know nothing.
       if (!open.id.empty()) return open.id == message.parent_id || (message.parent_id.empty() && message.id.empty());
       // The same name again is another thread's.
-      return open.name != message.name && is_in_scope(open.parent_id, message);
+      return open.name != message.name && open.from_us - time_us < kClockSlack && is_in_scope(open.parent_id, message);
     });
-    // A child cannot begin first, but its clock may have been read a moment before its parent's line was.
-    if (parent != open_.rend() && parent->from_us - time_us < 20 * kMillisecond)
-      time_us = std::max(time_us, parent->from_us);
+    if (parent != open_.rend() && parent->from_us - time_us < kClockSlack) time_us = std::max(time_us, parent->from_us);
     phase.from_us = time_us;
     phase.number = phases_;
     run_.phase_marks.push_back({.phase = phases_++,
@@ -111,6 +113,17 @@ Result<> JobMessages::measure(const JobMessage& message) {
   if (counter) own.count = std::min(own.count + round_up(message.value), int64_t{1} << 62U);
   own.value = message.value;
   if (std::isfinite(message.value)) own.highest = std::max(own.highest.value_or(message.value), message.value);
+  return {};
+}
+
+Result<> JobMessages::tally(const JobMessage& message) {
+  auto& caches = run_.caches;
+  auto known = std::ranges::find(caches, message.name, &CacheUse::name);
+  if (known == caches.end()) {
+    if (caches.size() == kMaxCaches) return fail(format("a job may have {} caches", kMaxCaches));
+    known = caches.insert(known, {.name = message.name});
+  }
+  known->add(message.cache);
   return {};
 }
 

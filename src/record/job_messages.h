@@ -11,7 +11,7 @@
 
 namespace runmeter {
 
-/// Turns what a job says into the run's phases and its own series.
+/// Turns what a job says into the run's phases, its own series and its caches.
 class JobMessages {
  public:
   static constexpr size_t kMaxOwnSeries = 256;
@@ -52,6 +52,7 @@ class JobMessages {
   void begin(const JobMessage& message, int64_t time_us);
   Result<> end(const JobMessage& message, int64_t time_us);
   Result<> measure(const JobMessage& message);
+  Result<> tally(const JobMessage& message);
 
   Run& run_;
   int64_t taken_us_ = 0;

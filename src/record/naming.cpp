@@ -20,6 +20,9 @@ constexpr std::string_view kVerbs =
     "--build --install all bench build check ci clean clone compile install lint package run sync test verify";
 
 Words skip_launchers(Words command) {
+  if (const auto dashes = std::ranges::find(command, "--");
+      base_name(command.front()) == "runmeter" && command.end() - dashes > 1)
+    command = {dashes + 1, command.end()};
   while (among(kLaunchers, base_name(command.front()))) {
     const auto rest = command.subspan(1);
     const auto program =

@@ -20,6 +20,9 @@ struct RecordOptions {
   std::optional<std::string> output;
   std::optional<std::string> dcgm_url;
   Cloud cloud;
+  std::string runs_on;
+  bool rented = false;  // by the label, the machine was rented for the job
+  bool record = true;
   bool record_arguments = false;
   bool quiet = false;
 };

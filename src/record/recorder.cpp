@@ -9,6 +9,7 @@
 #include "os/environment.h"
 #include "os/own_memory.h"
 #include "record/assessor.h"
+#include "record/ci_environment.h"
 #include "record/find_cloud.h"
 #include "record/naming.h"
 
@@ -24,19 +25,32 @@ constexpr int64_t kPromptReads = 16;
 constexpr int64_t kShortestSample = 5 * kMillisecond;
 constexpr int64_t kShortestSuspension = 500 * kMillisecond;
 
-Identity identify(const Launch& launch, const Settings& settings) {
+/// One CI job may record several commands, which then have a history each.
+std::string choose_name(const Launch& launch, const std::optional<CiJob>& ci) {
+  if (launch.options.name) return *launch.options.name;
+  const auto job = ci ? ci->job : "";
+  if (launch.command.empty()) return job.empty() ? "job" : job;
+  const auto command = default_name(launch.command);
+  return job.empty() || job == command ? command : format("{}{}{}", job, kCommandInJob, command);
+}
+
+Identity identify(const Root& root, const Launch& launch, const Settings& settings) {
   const auto& options = launch.options;
+  const auto ci = launch.subject.target == Target::command ? find_ci_job(root) : launch.ci;
   Identity identity{.id = launch.id,
-                    .name = options.name ? *options.name : default_name(launch.command),
+                    .name = choose_name(launch, ci),
                     .parent_id = get_variable(kRunIdVariable).value_or(""),
                     .command = launch.command,
                     .labels = options.labels,
                     .target = launch.subject.target,
                     .started_unix_us = launch.unix_us,
-                    .request = options.request};
+                    .request = options.request,
+                    .ci = ci,
+                    .runs_on = options.runs_on};
   const auto& project = options.project ? options.project : settings.project;
-  identity.project = project ? *project : default_project(working_directory());
-  if (identity.target == Target::command) identity.layout = read_own_layout();
+  identity.project = project.value_or(ci ? ci->project : "");
+  if (identity.project.empty()) identity.project = default_project(working_directory());
+  if (identity.target == Target::command || identity.target == Target::job) identity.layout = read_own_layout();
   if (!options.record_arguments) identity.command.resize(std::min<size_t>(identity.command.size(), 1));
   return identity;
 }
@@ -75,6 +89,13 @@ Launch Launch::now(const Clock& clock, RecordOptions options, std::string id) {
           .options = std::move(options)};
 }
 
+std::vector<std::string> settings_for_job(const Launch& launch) {
+  std::vector<std::string> settings = {format("{}={}", kRunIdVariable, launch.id),
+                                       format("{}={}", kEventsVariable, launch.inbox->path())};
+  if (auto log = CcacheWatch::setting_for(*launch.inbox)) settings.push_back(std::move(*log));
+  return settings;
+}
+
 Result<std::unique_ptr<Recorder>> Recorder::start(const System& system, const Launch& launch) {
   const auto loaded = load_settings();
   auto sources = Sources::open(system, launch.subject, choose_source_options(launch, loaded.value_or(Settings{})));
@@ -92,10 +113,12 @@ Recorder::Recorder(const System& system, const Launch& launch, const Result<Sett
       sources_(std::move(sources)),
       inbox_(launch.inbox),
       messages_(run_),
+      ninja_(system),
       cadence_(choose_cadence(launch, settings_)) {
   // Unreadable settings may have raised the history's limit, so then nothing is pruned.
   if (!loaded) notices_.push_back(format("ignoring the settings: {}", loaded.error().message));
-  run_.identity = identify(launch, settings_);
+  run_.identity = identify(system.root, launch, settings_);
+  if (inbox_) ccache_.emplace(system.root, *inbox_, launch.unix_us);
   run_.identity.interval_us = cadence_.steady_interval_us();
 
   take_sample(0, Moment::first);
@@ -116,6 +139,27 @@ bool Recorder::take_messages(Inbox::Unfinished unfinished, bool late) {
   // The clocks are read afterwards, so that no line is from the future.
   messages_.take(lines, {.time_us = clock_->monotonic_us() - started_us_, .unix_us = clock_->unix_us(), .late = late});
   return true;
+}
+
+void Recorder::tell(std::span<const JobMessage> messages) {
+  if (messages.empty()) return;
+  const size_t marks = run_.phase_marks.size();
+  const int64_t now_us = clock_->monotonic_us() - started_us_;
+  messages_.take(to_lines(messages), {.time_us = now_us, .unix_us = clock_->unix_us()});
+  sample_edges(marks, now_us);
+}
+
+void Recorder::sample_edges(size_t marks_before, int64_t now_us) {
+  if (run_.phase_marks.size() > marks_before)
+    next_sample_us_ = std::min(next_sample_us_, std::max(now_us, readings_.sample().time_us + kShortestSample));
+}
+
+void Recorder::watch_tools() {
+  const auto& tree = sources_.tree().processes();
+  std::vector<JobMessage> messages;
+  ninja_.look(tree, messages);
+  tell(messages);
+  if (ccache_) ccache_->look(tree);
 }
 
 void Recorder::take_last_messages() {
@@ -140,8 +184,7 @@ void Recorder::listen(int64_t now_us) {
     listening_debt_us_ = std::max(listening_debt_us_, now_us) + kListeningPause;
   next_listen_us_ = flooded ? now_us + kListeningPause : std::numeric_limits<int64_t>::max();
   if (inbox_->has_more()) next_listen_us_ = now_us + kListeningPause;
-  if (run_.phase_marks.size() > marks)
-    next_sample_us_ = std::min(next_sample_us_, std::max(now_us, readings_.sample().time_us + kShortestSample));
+  sample_edges(marks, now_us);
 }
 
 void Recorder::step() {
@@ -161,6 +204,7 @@ void Recorder::step() {
     }
     next_sample_us_ = cadence_.next_sample(now_us);
   }
+  watch_tools();
   // Start-up is over, and a job this long does not feel the cost.
   if (now_us >= kStartUp && !std::exchange(started_up_, true)) {
     // Should we be killed, later runs of the job learn from this that there is a recording to read.
@@ -187,7 +231,14 @@ void Recorder::take_sample(int64_t time_us, Moment moment) {
 }
 
 Report Recorder::conclude(Ending ending) {
-  if (inbox_) take_last_messages();
+  std::vector<JobMessage> of_tools;
+  ninja_.finish(of_tools);
+  if (auto use = ccache_ ? ccache_->finish() : std::nullopt) of_tools.push_back(std::move(*use));
+  tell(of_tools);
+  if (inbox_) {
+    inbox_->remove();
+    take_last_messages();
+  }
   take_sample(std::max(ending.duration_us, readings_.sample().time_us + 1), Moment::last);
   summarizer_.add(run_, block_);
   run_.ending = ending;
@@ -201,6 +252,11 @@ void Recorder::save(Report& report) {
   archive_->index(run_.identity, to_past_run(report));
   if (!quiet_ && Assessor::is_worth_it(report)) report.verdict = Assessor(settings_, notices_).assess_at_exit(report);
   archive_->keep_history_within_limit(run_, *clock_);
+}
+
+void Recorder::discard() {
+  if (inbox_) inbox_->remove();
+  archive_->discard(run_.identity);
 }
 
 std::vector<std::string> Recorder::take_notices() {

@@ -13,7 +13,9 @@
 #include "os/inbox.h"
 #include "record/archive.h"
 #include "record/cadence.h"
+#include "record/ccache_watch.h"
 #include "record/job_messages.h"
+#include "record/ninja_watch.h"
 #include "record/options.h"
 
 namespace runmeter {
@@ -29,10 +31,14 @@ struct Launch {
   Subject subject;
   std::vector<std::string> command;
   RecordOptions options;
+  std::optional<CiJob> ci;
   std::shared_ptr<Inbox> inbox;
 
   static Launch now(const Clock& clock, RecordOptions options, std::string id = random_id());
 };
+
+/// The NAME=VALUE with which the job, and the tools in it, find the recording.
+std::vector<std::string> settings_for_job(const Launch& launch);
 
 /// Takes one run from its first sample to its report. It never sleeps: the caller calls `step` when it is due.
 class Recorder {
@@ -47,13 +53,19 @@ class Recorder {
   }
   /// Also early, when the inbox has signalled.
   void step();
+  /// As if the job had written them now.
+  void tell(std::span<const JobMessage> messages);
   [[nodiscard]] bool subject_ended() { return sources_.tree().ended(); }
 
-  /// Takes the last sample and touches no disk, so that the report does not depend on one.
+  /// Takes the last sample and writes nothing, so that the report does not depend on a disk.
   Report conclude(Ending ending);
   /// Completes the recording, tends the history, and unless quiet gives the report its verdict.
   void save(Report& report);
+  /// In place of those two: keeps nothing.
+  void discard();
   std::vector<std::string> take_notices();
+  /// Empty if the run was not saved.
+  [[nodiscard]] std::string saved_path() const { return archive_->saved_path(); }
 
   [[nodiscard]] const Identity& identity() const { return run_.identity; }
 
@@ -61,6 +73,8 @@ class Recorder {
   void listen(int64_t now_us);
   bool take_messages(Inbox::Unfinished unfinished, bool late);
   void take_last_messages();
+  void watch_tools();
+  void sample_edges(size_t marks_before, int64_t now_us);
   void take_sample(int64_t time_us, Moment moment);
 
   const Clock* clock_;
@@ -73,6 +87,8 @@ class Recorder {
   Sources sources_;
   std::shared_ptr<Inbox> inbox_;
   JobMessages messages_;
+  NinjaWatch ninja_;
+  std::optional<CcacheWatch> ccache_;
   Cadence cadence_;
   std::unique_ptr<Archive> archive_;
   Summarizer summarizer_;

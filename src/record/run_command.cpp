@@ -3,7 +3,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/format.h"
 #include "os/spawn.h"
 #include "os/supervisor.h"
 #include "record/recorder_thread.h"
@@ -27,15 +26,15 @@ void run_command(const std::vector<std::string>& command, RecordOptions options,
   const auto signals = block_all_signals();
   adopt_orphans();
   const auto reaper =
-      std::make_shared<Reaper>(system, has_children() ? list_own_children(system.root) : std::vector<pid_t>{});
+      std::make_shared<Reaper>(system, has_children() ? list_children(system.root, getpid()) : std::vector<pid_t>{});
 
   // The command starts before any disk is touched, and with our limits and descriptors still untouched.
   auto id = random_id();
   const auto inbox = std::make_shared<Inbox>("runmeter-" + id);
   auto launch = Launch::now(*system.clock, std::move(options), std::move(id));
   const int64_t started_us = launch.monotonic_us;
-  const auto pid = spawn(command, signals,
-                         {format("{}={}", kRunIdVariable, launch.id), format("{}={}", kEventsVariable, inbox->path())});
+  launch.inbox = inbox;
+  const auto pid = spawn(command, signals, settings_for_job(launch));
   if (!pid) {
     inbox->remove();
     present({.notices = {"cannot run " + pid.error().message}});
@@ -46,7 +45,6 @@ void run_command(const std::vector<std::string>& command, RecordOptions options,
   use_small_thread_stacks();
 
   inbox->open();
-  launch.inbox = inbox;
   launch.command = command;
   launch.subject = {.target = Target::command, .pid = *pid, .reaper = reaper.get()};
   RecorderThread recorder(std::move(launch), reaper);
@@ -55,9 +53,10 @@ void run_command(const std::vector<std::string>& command, RecordOptions options,
   const int status = supervisor->wait_for_exit();
   const auto ending = to_ending(status, system.clock->monotonic_us() - started_us);
   supervisor.reset();
-  inbox->remove();
   try {
     const auto outcome = recorder.finish(ending);
+    // The recorder has done that, unless it hangs or never started.
+    if (!outcome.report) inbox->remove();
     exit_like_within(status, kPrintingSeconds);
     present(outcome);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the command's status matters more

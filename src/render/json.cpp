@@ -23,6 +23,39 @@ Json by_figure(const std::vector<Remark>& remarks) {
   return object;
 }
 
+Json ci_json(const CiJob& job) {
+  Json json;
+  for (const auto& [key, text] : {std::pair{"system", &job.system},
+                                  {"project", &job.project},
+                                  {"job", &job.job},
+                                  {"run", &job.run},
+                                  {"job_id", &job.job_id},
+                                  {"commit", &job.commit},
+                                  {"branch", &job.branch},
+                                  {"pull_request", &job.pull_request},
+                                  {"url", &job.url}}) {
+    json[key] = text_or_null(*text);
+  }
+  json["attempt"] = or_null(job.attempt);
+  return json;
+}
+
+Json caches(const std::vector<CacheUse>& uses) {
+  auto list = Json::array();
+  for (const auto& use : uses) {
+    auto& json = list.emplace_back();
+    json["name"] = use.name;
+    json["hits"] = or_null(use.hits);
+    json["misses"] = or_null(use.misses);
+    json["hit_fraction"] = or_null(use.hit_share());
+    json["mean_latency_s"] = or_null(use.mean_latency_s());
+    json["received_bytes"] = or_null(use.received_bytes);
+    json["sent_bytes"] = or_null(use.sent_bytes);
+    json["stored_bytes"] = or_null(use.stored_bytes);
+  }
+  return list;
+}
+
 void add_identity(Json& json, const Report& report) {
   const auto& identity = report.identity;
   json["id"] = identity.id;
@@ -33,6 +66,8 @@ void add_identity(Json& json, const Report& report) {
   json["command"] = identity.command;
   json["labels"] = Json::object();
   for (const auto& label : identity.labels) json["labels"][label.key] = label.value;
+  json["ci"] = identity.ci ? ci_json(*identity.ci) : Json();
+  json["runs_on"] = text_or_null(identity.runs_on);
   json["parent_id"] = text_or_null(identity.parent_id);
   json["started_at"] = time_or_null(identity.started_unix_us);
   json["imported_from"] = text_or_null(identity.imported_from);
@@ -42,7 +77,8 @@ void add_identity(Json& json, const Report& report) {
   json["interval_s"] = to_seconds(identity.interval_us);
   json["exit"] = {{"code", or_null(report.exit_code)},
                   {"signal", or_null(report.signal)},
-                  {"oom_killed", or_null(report.oom_killed)}};
+                  {"oom_killed", or_null(report.oom_killed)},
+                  {"cancelled", report.cancelled}};
   json["request"] = {{"cpus", or_null(identity.request.cpus)},
                      {"memory_bytes", or_null(identity.request.memory_bytes)},
                      {"gpus", or_null(identity.request.gpus)}};
@@ -57,7 +93,8 @@ void add_job(Json& json, const Report& report) {
                  {"limit_cores", or_null(amount(report.cpu_limit))},
                  {"limit_source", source(report.cpu_limit)},
                  {"throttled_seconds", or_null(report.throttled.total)},
-                 {"throttled_fraction", or_null(report.throttled_fraction)}};
+                 {"throttled_fraction", or_null(report.throttled_fraction)},
+                 {"unattributed_seconds", or_null(report.unattributed_seconds)}};
   json["memory"] = {{"mean_bytes", whole(report.memory.mean)},
                     {"peak_bytes", whole(report.memory.peak)},
                     {"cache_peak_bytes", whole(report.cache.peak)},
@@ -196,6 +233,7 @@ Json report_json(const Report& report) {
   json["programs"] = programs(report.programs);
   json["phases"] = phases_json(report);
   json["unrecorded_phases"] = report.unrecorded_phases;
+  json["caches"] = caches(report.caches);
   json["events"] = events(report);
   json["recorder"] = {{"cpu_seconds", or_null(report.recorder_cpu.total)},
                       {"peak_bytes", whole(report.recorder_bytes)}};

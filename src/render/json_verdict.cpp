@@ -45,7 +45,7 @@ Json advice_json(const Advice& advice) {
   json["gpu_memory_is_upper_bound"] = advice.gpu_memory_is_upper_bound;
   json["memory_basis"] = text_or_null(advice.memory_basis);
   json["notes"] = advice.notes;
-  for (const auto& snippet : snippet_formats()) json["snippets"][snippet.key] = snippet.write(advice);
+  for (const auto& snippet : snippet_formats_for(advice)) json["snippets"][snippet.key] = snippet.write(advice);
   json["servers"] = Json::array();
   for (const auto& proposal : advice.servers) {
     auto& server = json["servers"].emplace_back(offer_json(proposal.offer, advice.spot));

@@ -30,7 +30,7 @@ std::string advice_in_full(const Verdict& verdict) {
   if (!verdict.advice) return {};
   auto out = to_markdown(tabulate_proposals(*verdict.advice)) + '\n';
   // An indented block has no fence that a job's name could close.
-  for (const auto& snippet : snippet_formats())
+  for (const auto& snippet : snippet_formats_for(*verdict.advice))
     out += format("    {:<12}{}\n", snippet.title, snippet.write(*verdict.advice));
   return out;
 }
@@ -48,7 +48,7 @@ std::string render_markdown(const Report& report) {
     const auto shape = row.timeline.size() < 2 ? "" : sparkline(row.timeline, row.top, kSparklineWidth);
     out += to_markdown_row({row.label, shape, row.mean, row.peak, row.context});
   }
-  out += to_markdown(summary.phases);
+  out += to_markdown(summary.phases) + to_markdown(summary.caches);
   if (!summary.programs.empty()) out += "\n| Program | CPU | Share | Largest process |\n|---|--:|--:|--:|\n";
   for (const auto& row : summary.programs) out += to_markdown_row({row.name, row.cpu, row.share, row.peak});
   out += to_markdown(tabulate_history(report)) + advice_in_full(report.verdict);

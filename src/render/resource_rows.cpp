@@ -123,14 +123,14 @@ class Rows {
   }
 
   void add_host() {
-    if (report_.identity.target != Target::host) {
+    if (!is_whole_host(report_.identity.target)) {
       add_share_of_host("Host CPU", report_.host.cpu, format_cores, report_.hardware.vcpus);
       add_share_of_host("Host memory", report_.host.memory, format_bytes, report_.hardware.memory_bytes);
       add_traffic("Host read", report_.host.disk_read, "", "in all");
       add_traffic("Host write", report_.host.disk_write, "", "in all");
     }
     for (const auto& use : report_.host.gpus) {
-      if (report_.identity.target == Target::host) break;
+      if (is_whole_host(report_.identity.target)) break;
       add_share_of_host("Host " + label_of(use.device), use.whole_utilization, format_percent, 1);
     }
     add_share_of_host("Disk space", report_.space, format_bytes, report_.hardware.storage_bytes);

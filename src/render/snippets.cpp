@@ -71,14 +71,23 @@ std::string for_nextflow(const Advice& advice) {
   return format("process {{ withName: '{}' {{ {} }} }}", to_selector(advice.name), join(directives, "; "));
 }
 
+std::string for_runner(const Advice& advice) { return printable(advice.runs_on); }
+
 }  // namespace
 
-const std::array<SnippetFormat, 4>& snippet_formats() {
-  static constexpr std::array<SnippetFormat, 4> kFormats = {{{"slurm", "Slurm", for_slurm},
+const std::array<SnippetFormat, 5>& snippet_formats() {
+  static constexpr std::array<SnippetFormat, 5> kFormats = {{{"slurm", "Slurm", for_slurm},
                                                              {"kubernetes", "Kubernetes", for_kubernetes},
                                                              {"metaflow", "Metaflow", for_metaflow},
-                                                             {"nextflow", "Nextflow", for_nextflow}}};
+                                                             {"nextflow", "Nextflow", for_nextflow},
+                                                             {"runs-on", "Runner", for_runner}}};
   return kFormats;
+}
+
+std::vector<SnippetFormat> snippet_formats_for(const Advice& advice) {
+  std::vector<SnippetFormat> formats(snippet_formats().begin(), snippet_formats().end());
+  std::erase_if(formats, [&](const SnippetFormat& snippet) { return snippet.write(advice).empty(); });
+  return formats;
 }
 
 }  // namespace runmeter

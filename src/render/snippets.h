@@ -3,6 +3,7 @@
 #include <array>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "analysis/verdict.h"
 
@@ -15,6 +16,8 @@ struct SnippetFormat {
   std::string (*write)(const Advice&);
 };
 
-const std::array<SnippetFormat, 4>& snippet_formats();
+const std::array<SnippetFormat, 5>& snippet_formats();
+/// Those that there is something to write in.
+std::vector<SnippetFormat> snippet_formats_for(const Advice& advice);
 
 }  // namespace runmeter

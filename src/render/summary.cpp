@@ -7,6 +7,7 @@
 #include "base/format.h"
 #include "base/scan.h"
 #include "base/units.h"
+#include "render/cache_table.h"
 #include "render/gpu_summary.h"
 #include "render/resource_rows.h"
 #include "render/words.h"
@@ -78,6 +79,7 @@ std::vector<Label> facts(const Report& report) {
   for (const auto& label : identity.labels) labels.push_back(label.key + "=" + label.value);
   std::vector<Label> lines = {
       {"Project", identity.project}, {"Command", join(identity.command, " ")}, {"Labels", join(labels, ", ")}};
+  if (identity.ci) lines.insert(lines.end(), {{"Job", describe(*identity.ci)}, {"Link", identity.ci->url}});
   if (identity.started_unix_us > 0)
     lines.push_back({"Started", format_utc(identity.started_unix_us).substr(0, 19) + "Z"});
   lines.push_back({"Server", describe(report.hardware)});
@@ -122,6 +124,11 @@ std::vector<std::string> notes(const Report& report) {
   for (const auto& reason : distinct_reasons(report.unavailable, kShown)) {
     if (reason != kNotRecorded) lines.push_back(format("- Not known: {}.", reason));
   }
+  if (const auto seconds = report.unattributed_seconds; seconds > std::max(1.0, report.cpu.total.value_or(0) / 10))
+    lines.push_back(format("Another {} of the host's CPU cannot be attributed: it went to neighbours, or to daemons.",
+                           format_seconds(seconds.value_or(0))));
+  if (report.identity.target == Target::runner)
+    lines.emplace_back("The runner is dedicated, so these are the whole machine's figures, containers included.");
   if (report.throttled_fraction && *report.throttled_fraction >= 0.01 && !report.verdict.has("cpu-throttled"))
     lines.push_back(format("The CPU quota ran out in {} of its periods.", format_percent(*report.throttled_fraction)));
   if (report.pruned && report.samples > 0)
@@ -142,6 +149,7 @@ Summary summarize(const Report& report, Detail detail) {
   Summary summary{.resources = resource_rows(report, detail),
                   .programs = program_rows(report, full ? 10 : 3),
                   .phases = tabulate_phases(report, full ? 40 : 8),
+                  .caches = tabulate_caches(report),
                   .alerts = alerts(report),
                   .facts = full ? facts(report) : std::vector<Label>{}};
   summarize_gpus(report, detail, summary);

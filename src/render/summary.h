@@ -34,6 +34,7 @@ struct Summary {
   std::vector<ResourceRow> resources;
   std::vector<ProgramRow> programs;
   TextTable phases;
+  TextTable caches;
   std::vector<std::string> alerts;
   std::vector<Label> facts;
   std::vector<std::string> notes;

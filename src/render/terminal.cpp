@@ -101,6 +101,8 @@ std::string render_terminal(const Report& report, Detail detail, ScreenStyle sty
   screen.blank_line();
   draw_table(screen, summary.phases, 1, kIndent);
   screen.blank_line();
+  draw_table(screen, summary.caches, 1, kIndent);
+  screen.blank_line();
   for (const auto& fact : summary.facts)
     screen.paragraph(format("{}: {}", fact.key, fact.value), Ink::plain, kIndent, 2);
   screen.blank_line();

@@ -63,7 +63,7 @@ std::string render_terminal_advice(const Verdict& verdict, ScreenStyle style) {
       0, 2);
   auto text = screen.take() + '\n';
   // Never wrapped or clipped, so that they can be pasted.
-  for (const auto& snippet : snippet_formats())
+  for (const auto& snippet : snippet_formats_for(*verdict.advice))
     text += format("  {:<12}{}\n", snippet.title, snippet.write(*verdict.advice));
   screen = Screen(style);
   screen.blank_line();

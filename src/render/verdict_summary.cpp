@@ -85,8 +85,9 @@ std::string describe_advice(const Verdict& verdict) {
     change = *advice.run_time_change < kNoticeable
                  ? "; same run time"
                  : format("; about {} slower", format_percent(*advice.run_time_change));
-  return format("Next time request {} (from {}{}).", describe_request(advice), format_count(advice.runs, "run", "runs"),
-                change);
+  return format("Next time request {} (from {}{}).{}", describe_request(advice),
+                format_count(advice.runs, "run", "runs"), change,
+                advice.runs_on.empty() ? "" : " As a label: " + advice.runs_on);
 }
 
 std::string describe_cost(const Verdict& verdict) {

@@ -27,7 +27,9 @@ std::string signal_name(int64_t signal) {
 }  // namespace
 
 std::string_view name_of(State state) { return name_among(state, {"running", "finished", "lost"}); }
-std::string_view name_of(Target target) { return name_among(target, {"command", "process", "cgroup", "host"}); }
+std::string_view name_of(Target target) {
+  return name_among(target, {"command", "process", "cgroup", "host", "job", "runner"});
+}
 std::string_view name_of(Limit::Source source) { return name_among(source, {"request", "cgroup", "cpuset", "host"}); }
 std::string_view name_of(Event::Type type) { return name_among(type, {"suspended", "oom_kill", "xid", "gpu_gap"}); }
 std::string_view name_of(Holding holding) {
@@ -43,6 +45,7 @@ std::string short_id(const Report& report) { return report.identity.id.substr(0,
 
 std::string short_outcome(const Report& report) {
   if (report.oom_killed == true) return "out of memory";
+  if (report.cancelled) return "cancelled";
   if (report.signal) return signal_name(*report.signal);
   if (report.exit_code) return format("exit {}", *report.exit_code);
   return std::string(name_of(report.state));
@@ -54,6 +57,7 @@ std::string describe_outcome(const Report& report) {
   if (report.state == State::lost) return format("was lost after {}", duration);
   if (report.oom_killed == true) return format("was killed for lack of memory after {}", duration);
   if (report.signal) return format("was ended by {} after {}", signal_name(*report.signal), duration);
+  if (report.cancelled) return format("was cancelled after {}", duration);
   if (!report.exit_code) return format("was recorded for {}", duration);
   if (*report.exit_code != 0) return format("failed with exit code {} after {}", *report.exit_code, duration);
   return format("finished in {}", duration);
@@ -91,6 +95,16 @@ std::string describe(const Cloud& cloud) {
   return join(parts, ", ");
 }
 
+std::string describe(const CiJob& job) {
+  std::vector<std::string> parts = {job.run.empty() ? job.system : format("{} run {}", job.system, job.run)};
+  if (job.attempt > 1) parts.push_back(format("attempt {}", job.attempt.value_or(1)));
+  if (!job.pull_request.empty())
+    parts.push_back(parse_count(job.pull_request) ? "pull request " + job.pull_request : "a pull request");
+  if (!job.branch.empty()) parts.push_back("branch " + job.branch);
+  if (!job.commit.empty()) parts.push_back("commit " + job.commit.substr(0, 10));
+  return join(parts, ", ");
+}
+
 std::string describe(const Sharing& sharing) {
   std::vector<std::string> names;
   for (const auto resource : sharing.resources) {
@@ -119,7 +133,7 @@ std::optional<std::string> describe(const Damage& damage) {
 }
 
 bool went_wrong(const Report& report) {
-  return report.state == State::lost || report.signal || report.exit_code.value_or(0) != 0;
+  return report.state == State::lost || report.signal || report.cancelled || report.exit_code.value_or(0) != 0;
 }
 
 std::string_view bound_sign(const Report& report, std::string_view figure) {

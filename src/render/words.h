@@ -31,6 +31,7 @@ std::string describe_outcome(const Report& report);
 std::string describe(const Event& event, const Report& report);
 std::string describe(const Hardware& hardware);
 std::string describe(const Cloud& cloud);
+std::string describe(const CiJob& job);
 std::string describe(const Sharing& sharing);
 /// "gpu-low, 5m 00s to 1h 10m".
 std::string describe_source(const Finding& finding);

@@ -25,6 +25,8 @@ class EndToEnd : public testing::Test {
     return Words{kRunmeter, "run"} + flags + Words{"--"} + command;
   }
   static Words shell(const std::string& script) { return {"sh", "-c", script}; }
+  /// With runmeter and workload on the path.
+  static Words script(const std::string& lines) { return shell("PATH='" + kBinaries + "':$PATH\n" + lines); }
 
   [[nodiscard]] Finished runmeter(const Words& arguments, const ChildOptions& base = {}) const {
     return run_to_end(Words{kRunmeter} + arguments, options(base));

@@ -13,11 +13,7 @@ namespace {
 
 using testing::HasSubstr;
 
-class Phased : public EndToEnd {
- public:
-  /// With runmeter and workload on the path.
-  static Words script(const std::string& lines) { return shell(format("PATH='{}':$PATH\n{}", kBinaries, lines)); }
-};
+class Phased : public EndToEnd {};
 
 TEST_F(Phased, OutsideARecordingTheCommandSimplyRuns) {
   const auto finished = run_to_end(script("echo $$; exec runmeter phase x -- sh -c 'echo $$; exit 7'"), options());

@@ -64,7 +64,7 @@ TEST_F(Transparency, DescriptorsSignalsLimitsAndEnvironmentAreInherited) {
   }};
   for (const Words& probe : {Words{"grep", "-E", "^(Sig[BI]|Umask|Cpus|Tracer|NoNew)", "/proc/self/status"},
                              Words{"cat", "/proc/self/limits", "/proc/self/cgroup"}, Words{"ls", "/proc/self/fd"},
-                             Words{"env", "-u", "RUNMETER_RUN_ID", "-u", "RUNMETER_EVENTS"}}) {
+                             Words{"env", "-u", "RUNMETER_RUN_ID", "-u", "RUNMETER_EVENTS", "-u", "CCACHE_STATSLOG"}}) {
     const auto wrapped_run = wrap(probe, {}, unusual);
     EXPECT_EQ(wrapped_run.code, 0);
     EXPECT_EQ(wrapped_run.out, run_to_end(probe, options(unusual)).out);

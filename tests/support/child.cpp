@@ -14,6 +14,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "base/scan.h"
 #include "base/units.h"
 #include "os/clock.h"
 #include "os/spawn.h"
@@ -37,12 +38,15 @@ Pipe make_pipe() {
   // A test run that was started in the background inherits some signals ignored.
   for (int signal = 1; signal < SIGRTMIN; ++signal) std::signal(signal, SIG_DFL);
   Words inherited;
-  for (char** setting = environ; *setting != nullptr; ++setting)
+  for (char* const* setting = environ; *setting != nullptr; ++setting)
     inherited.emplace_back(*setting, std::strcspn(*setting, "="));
   for (const auto& name : inherited) {
     const bool of_cluster =
         name.starts_with("SLURM_") || name.ends_with("_VISIBLE_DEVICES") || name.ends_with("WORLD_SIZE");
-    if (of_cluster || name.starts_with("RUNMETER_") || name == "COLUMNS" || name == "NO_COLOR") unsetenv(name.c_str());
+    const bool of_ci = among("GITHUB_ACTIONS GITLAB_CI BUILDKITE JENKINS_URL JENKINS_HOME CCACHE_STATSLOG", name) ||
+                       name.starts_with("RUNNER_") || name.starts_with("ACTIONS_") || name == "KUBERNETES_SERVICE_HOST";
+    if (of_cluster || of_ci || name.starts_with("RUNMETER_") || name == "COLUMNS" || name == "NO_COLOR")
+      unsetenv(name.c_str());
   }
   // No test learns the cloud that it runs in, or reaches a real feed or metadata service.
   auto settings = Words{"TERM=xterm", "XDG_CONFIG_HOME=/nonexistent", "RUNMETER_VENDOR=tests",

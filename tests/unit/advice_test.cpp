@@ -112,7 +112,7 @@ TEST(Advice, IsWithheldWhereTheWorkRanElsewhere) {
 TEST(Advice, AsEachSchedulerTakesIt) {
   const auto written = [](const Advice& advice) {
     std::vector<std::string> lines;
-    for (const auto& snippet : snippet_formats()) lines.push_back(snippet.write(advice));
+    for (const auto& snippet : snippet_formats_for(advice)) lines.push_back(snippet.write(advice));
     return lines;
   };
   EXPECT_THAT(written({.name = "A:B", .cpus = 4, .memory_bytes = 12 * kGiB, .gpus = 1}),

@@ -58,6 +58,7 @@ export interface Report {
   imported_from: string | null;
   command: string[];
   labels: Record<string, string>;
+  ci: { url: string | null } | null;
   started_at: string | null;
   duration_s: Figure;
   cpu: { seconds: Figure };
@@ -124,7 +125,9 @@ export interface JobData {
     tenancy: string;
     alerts: string[];
     notes: string[];
+    ci: string;
     phases: TextTable;
+    caches: TextTable;
   };
   /** Oldest first, ending with this run. */
   trend: PastRun[];

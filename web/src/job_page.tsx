@@ -14,6 +14,8 @@ import { useView } from "./view";
 
 function Heading({ data: { report, words } }: { data: JobData }) {
   const labels = Object.entries(report.labels).map(([key, value]) => `${key}=${value}`);
+  // A recording may come from anyone.
+  const link = report.ci?.url?.match(/^https?:\/\/.+/)?.[0];
   const details = [
     report.project,
     report.started_at && date(report.started_at),
@@ -27,6 +29,17 @@ function Heading({ data: { report, words } }: { data: JobData }) {
           {report.name} <span class={`outcome ${words.went_wrong ? "bad" : report.state}`}>{words.outcome}</span>
         </h1>
         <p class="muted">{details.filter(Boolean).join(" · ")}</p>
+        {words.ci && (
+          <p class="muted">
+            {link ? (
+              <a href={link} rel="noreferrer">
+                {words.ci}
+              </a>
+            ) : (
+              words.ci
+            )}
+          </p>
+        )}
         {report.command.length > 1 && <code class="muted">{report.command.join(" ")}</code>}
       </div>
       <ThemeSwitch />
@@ -78,6 +91,12 @@ export function JobPage({ data }: { data: JobData }) {
           <Notes
             notes={["Each row has what the whole job used meanwhile, so phases that overlap count the same use."]}
           />
+        </section>
+      )}
+      {words.caches.length > 0 && (
+        <section class="card" aria-labelledby="caches-heading">
+          <h2 id="caches-heading">Caches</h2>
+          <Table label="Caches" rows={words.caches} />
         </section>
       )}
       <Programs report={report} />

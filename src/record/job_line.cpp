@@ -1,0 +1,63 @@
+#include "record/job_line.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "base/format.h"
+#include "base/hash.h"
+#include "base/scan.h"
+#include "base/units.h"
+#include "collect/lineage.h"
+#include "config/settings.h"
+#include "os/control_socket.h"
+#include "record/ci_environment.h"
+
+namespace runmeter {
+namespace {
+
+std::string socket_for(std::string_view subject) {
+  return format("runmeter-{}-{}", geteuid(), stable_id(format("{}\n{}", find_home().value_or(""), subject)));
+}
+
+}  // namespace
+
+std::string socket_of_process(pid_t pid) {
+  // Containers may share a network namespace, and with it these names, while their process ids repeat.
+  return socket_for(format("{} {}", Root().link_target("/proc/self/ns/pid"), pid));
+}
+
+std::string socket_of_job() { return socket_for(join(find_ci_marks(own_variables()).settings, "\n")); }
+
+Result<std::vector<std::string>> call_recorder(const std::vector<std::string>& words, int64_t timeout_us,
+                                               const std::optional<std::string>& socket) {
+  if (socket) return call_socket(*socket, words, timeout_us);
+  for (const auto& ancestor : list_ancestors(Root(), getpid())) {
+    auto answer = call_socket(socket_of_process(ancestor.pid), words, timeout_us);
+    if (answer || answer.error().code != ECONNREFUSED) return answer;
+  }
+  return call_socket(socket_of_job(), words, timeout_us);
+}
+
+Result<RecordedJob> describe_job(const std::optional<std::string>& socket) {
+  const auto answer = call_recorder({job_call::kDescribe}, kSecond, socket);
+  if (!answer) return fail(answer.error());
+  if (answer->size() < 2) return fail("the recorder is of another version");
+  const auto settings = answer->begin() + 2;
+  const auto notices = settings + std::min(parse_count(answer->at(1)).value_or(0), answer->end() - settings);
+  return RecordedJob{answer->front(), {settings, notices}, {notices, answer->end()}};
+}
+
+Result<Ending> parse_job_status(std::string_view text) {
+  const auto word = to_lower(trim(text));
+  if (word.empty()) return Ending{};
+  if (const auto code = parse_count(word); code && *code < 256) return Ending{.exit_code = code};
+  if (among("success succeeded passed", word)) return Ending{.exit_code = 0};
+  if (among("failure failed unstable", word)) return Ending{.exit_code = 1};
+  // Buildkite's agent gives -1 for a command that it ended.
+  if (among("cancelled canceled aborted abandoned timedout -1", word)) return Ending{.cancelled = true};
+  return fail(format("'{}' is no exit code, and none of success, failure and cancelled", text));
+}
+
+}  // namespace runmeter
