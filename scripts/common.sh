@@ -49,6 +49,19 @@ install_web_packages() (
   touch node_modules/.installed "$stamp"
 )
 
+# install_from_conda_forge PROGRAM: puts it on PATH, by way of build/peers. Fails if it cannot.
+install_from_conda_forge() {
+  local prefix=$root/build/peers/$1
+  export PATH=$PATH:$prefix/bin
+  command -v "$1" >/dev/null && return
+  if ! command -v micromamba >/dev/null; then
+    say "$1 is missing; put it or micromamba on PATH"
+    return 1
+  fi
+  say "installing $1 from conda-forge into $prefix"
+  micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$1" </dev/null >&2
+}
+
 # build FOLDER PRESET TARGET [CMAKE_OPTION...]: silent when there is nothing to do.
 build() (
   local folder=$root/$1 preset=$2 target=$3

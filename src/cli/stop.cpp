@@ -31,7 +31,7 @@ std::string choose_status(const StopArguments& arguments) {
 int command_stop(const StopArguments& arguments) {
   const auto answer = call_recorder({job_call::kStop, choose_status(arguments)}, kPatience);
   if (!answer && answer.error().code == ECONNREFUSED)
-    return arguments.quiet ? 0 : complain({"this job is not being recorded; runmeter list shows earlier runs"}, 0);
+    return arguments.quiet ? 0 : complain({"nothing to stop: no recording of this job is running"}, 0);
   if (!answer) return complain({format("the recording may be incomplete: {}", answer.error().message)}, 0);
 
   const auto& path = answer->front();

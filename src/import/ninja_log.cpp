@@ -10,7 +10,6 @@
 namespace runmeter {
 namespace {
 
-constexpr size_t kMostPhases = 300;
 constexpr size_t kMostTargets = 1'000'000;
 constexpr int64_t kLongestBuildMs = int64_t{1} << 40U;
 
@@ -61,9 +60,9 @@ std::optional<NinjaLog::Target> NinjaLog::find_hold_up() const {
   return matters && targets_.size() > 1 ? std::optional(longest) : std::nullopt;
 }
 
-std::vector<JobMessage> NinjaLog::to_phases(const std::string& parent_id, int64_t written_unix_us) const {
+std::vector<JobMessage> NinjaLog::to_phases(const std::string& parent_id, int64_t written_unix_us, size_t most) const {
   if (targets_.empty()) return {};
-  std::vector<Target> listed(std::min(targets_.size(), kMostPhases));
+  std::vector<Target> listed(std::min(targets_.size(), most));
   const auto shortness = [](const Target& target) { return target.from_ms - target.to_ms; };
   std::ranges::partial_sort_copy(targets_, listed, {}, shortness, shortness);
   if (auto hold_up = find_hold_up()) listed.insert(listed.begin(), std::move(*hold_up));

@@ -17,9 +17,10 @@ class NinjaLog {
 
   void take(std::string_view line);
   [[nodiscard]] bool empty() const { return targets_.empty(); }
-  /// Phases under `parent_id` for the longest targets, and for the longest stretch in which one ran alone. The log's
-  /// times count from an unknown moment, so they are placed by when its last line was written.
-  [[nodiscard]] std::vector<JobMessage> to_phases(const std::string& parent_id, int64_t written_unix_us) const;
+  /// Phases under `parent_id` for the `most` longest targets, and for the longest stretch in which one ran alone. The
+  /// log's times count from an unknown moment, so they are placed by when its last line was written.
+  [[nodiscard]] std::vector<JobMessage> to_phases(const std::string& parent_id, int64_t written_unix_us,
+                                                  size_t most) const;
 
  private:
   struct Target {

@@ -236,8 +236,13 @@ void NixLog::finish(int64_t unix_us) {
   while (!activities_.empty()) stop(activities_.rbegin()->first);
   end_evaluation();
   for (const auto& [name, cache] : caches_) {
-    CacheUse use{.received_bytes = cache.downloaded_bytes > 0 ? cache.downloaded_bytes : cache.copied_bytes,
-                 .sent_bytes = cache.sent_bytes};
+    // Nix does not give the size of every copy.
+    const auto moved = [](int64_t bytes, const std::set<std::string>& paths) {
+      return bytes > 0 || paths.empty() ? std::optional(bytes) : std::nullopt;
+    };
+    CacheUse use{
+        .received_bytes = moved(cache.downloaded_bytes > 0 ? cache.downloaded_bytes : cache.copied_bytes, cache.given),
+        .sent_bytes = moved(cache.sent_bytes, cache.taken)};
     if (!cache.asked.empty()) use.wait_us = cache.wait_us;
     // Nix does not say what a cache answered, so that is told by what followed. After a dry run nothing has.
     const auto count_not_in = [&asked = cache.asked](const std::set<std::string>& paths) {

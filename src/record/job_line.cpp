@@ -52,7 +52,9 @@ Result<RecordedJob> describe_job(const std::optional<std::string>& socket) {
 Result<Ending> parse_job_status(std::string_view text) {
   const auto word = to_lower(trim(text));
   if (word.empty()) return Ending{};
-  if (const auto code = parse_count(word); code && *code < 256) return Ending{.exit_code = code};
+  // A shell's codes for SIGHUP, SIGINT and SIGTERM.
+  if (const auto code = parse_count(word); code && *code < 256)
+    return Ending{.exit_code = code, .cancelled = among("129 130 143", word)};
   if (among("success succeeded passed", word)) return Ending{.exit_code = 0};
   if (among("failure failed unstable", word)) return Ending{.exit_code = 1};
   // Buildkite's agent gives -1 for a command that it ended.

@@ -10,13 +10,14 @@
 
 namespace runmeter {
 
-NinjaWatch::Build NinjaWatch::begin(const Process& ninja, std::vector<JobMessage>& messages) const {
+NinjaWatch::Build NinjaWatch::begin(const Process& ninja, std::vector<JobMessage>& messages) {
   const auto& clock = *system_.clock;
   const int64_t age_us = clock.since_boot_us() - (ninja.stat().start_tick * kTickUs);
   Build build{.pid = ninja.pid(), .started_unix_us = clock.unix_us() - age_us};
   follow(build);
   // CMake tries out the compiler with a Ninja for each question.
-  if (build.log.empty() || build.log.find("/CMakeFiles/") != std::string::npos) return build;
+  if (build.log.empty() || build.log.find("/CMakeFiles/") != std::string::npos || builds_left_ == 0) return build;
+  --builds_left_;
   build.phase_id = format("ninja-{}", build.pid);
   const auto outer = find_setting(read_environment(system_.root, build.pid), kPhaseVariable).value_or("");
   std::string_view words = outer;
@@ -57,7 +58,9 @@ void NinjaWatch::end(const Build& build, std::vector<JobMessage>& messages) {
   // A file server's clock may differ from ours.
   const int64_t written_us =
       std::min(std::max(status.modified_unix_us, build.started_unix_us), system_.clock->unix_us());
-  for (auto& message : log.to_phases(build.phase_id, written_us)) {
+  auto targets = log.to_phases(build.phase_id, written_us, targets_left_ / 3);
+  targets_left_ -= std::min(targets_left_, targets.size() / 2);
+  for (auto& message : targets) {
     message.unix_us = std::max(message.unix_us.value_or(0), build.started_unix_us);
     messages.push_back(std::move(message));
   }

@@ -28,12 +28,15 @@ class NinjaWatch {
     int64_t seen_unix_us = 0;
   };
 
-  Build begin(const Process& ninja, std::vector<JobMessage>& messages) const;
+  Build begin(const Process& ninja, std::vector<JobMessage>& messages);
   void follow(Build& build) const;
   void end(const Build& build, std::vector<JobMessage>& messages);
 
   System system_;
   std::vector<Build> builds_;
+  // Of the run's phases, so that many builds leave room for the job's own.
+  size_t builds_left_ = 100;
+  size_t targets_left_ = 900;
   std::map<std::string, FileStatus> read_;  // each log as it was when last read
 };
 

@@ -44,7 +44,7 @@ std::string target(int64_t from_ms, int64_t to_ms, std::string_view name, int64_
 std::vector<std::string> ninja_phases(const std::vector<std::string>& lines, int64_t ended_s) {
   NinjaLog log(kStart);
   for (const auto& line : lines) log.take(line);
-  return paths_of(hear(log.to_phases("p", kStart + (ended_s * kSecond))));
+  return paths_of(hear(log.to_phases("p", kStart + (ended_s * kSecond), 10)));
 }
 
 TEST(NinjaLog, TargetsArePhasesAndOneIsWaitedFor) {
@@ -81,7 +81,7 @@ TEST(NinjaLog, TheStretchIsTheLongestInWhichOneTargetRanAlone) {
         longest = std::max(longest, alone);
       }
     }
-    const auto told = log.to_phases("p", kStart + (spans.back().second * kSecond));
+    const auto told = log.to_phases("p", kStart + (spans.back().second * kSecond), 1);
     RC_ASSERT(told[0].name.starts_with("waiting for") == (longest > 0 && longest * 20 >= spans.back().second));
     if (told[0].name.starts_with("waiting for"))
       RC_ASSERT(told[1].unix_us.value_or(0) - told[0].unix_us.value_or(0) == longest * kSecond);

@@ -182,6 +182,7 @@ TEST(JobStatus, IsReadAsEachSystemSpellsIt) {
   EXPECT_EQ(parse_job_status("failed")->exit_code, 1);
   EXPECT_EQ(parse_job_status(" 137")->exit_code, 137);
   EXPECT_TRUE(parse_job_status("Canceled")->cancelled);
+  EXPECT_TRUE(parse_job_status("143")->cancelled);
   EXPECT_EQ(parse_job_status("")->exit_code, std::nullopt);
   EXPECT_FALSE(parse_job_status("256"));
 }

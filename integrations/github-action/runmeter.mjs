@@ -1,0 +1,25 @@
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+
+/**
+ * What the step that starts the recording leaves for the one that ends it.
+ * @typedef {object} State
+ * @property {string} binary
+ * @property {string | undefined} home RUNMETER_HOME, which a later step may change
+ * @property {string} id
+ * @property {string} check
+ * @property {string} cacheKey empty if nothing is to be saved
+ */
+
+export const scratch = join(process.env.RUNNER_TEMP ?? "/tmp", "runmeter-action");
+export const statePath = join(scratch, "state.json");
+const folder = join(process.env.RUNNER_TEMP ?? "/tmp", "runmeter");
+export const files = { folder, report: join(folder, "report.html"), recording: join(folder, "recording.runmeter") };
+
+/** @param {Pick<State, "binary" | "home">} state @param {string[]} words */
+export function runmeter({ binary, home }, words) {
+  const env = { ...process.env, RUNMETER_HOME: home, COLUMNS: "120" };
+  const ran = spawnSync(binary, words, { env, timeout: 20_000, killSignal: "SIGKILL", maxBuffer: 1 << 28 });
+  if (ran.error) throw new Error(`Could not run ${binary} ${words[0]}: ${ran.error.message}`);
+  return { status: ran.status, bytes: ran.stdout, out: ran.stdout.toString(), err: ran.stderr.toString() };
+}

@@ -1,0 +1,5 @@
+#!/usr/bin/env bash
+# For ACTIONS_RUNNER_HOOK_JOB_STARTED. The runner has no time limit for a hook, and fails the job if this one fails.
+timeout --kill-after 1 5 "${RUNMETER_BINARY:-runmeter}" start --env "${GITHUB_ENV:-/dev/null}" ||
+  echo "runmeter: this job may not be recorded" >&2
+exit 0

@@ -1,0 +1,1 @@
+STEP_DECORATORS_DESC = [("runmeter_task", ".task.TaskRecorder")]
