@@ -1,5 +1,9 @@
+#include <unistd.h>
+
+#include <algorithm>
 #include <cstdlib>
 
+#include "analysis/median.h"
 #include "base/format.h"
 #include "base/units.h"
 #include "benchmarks.h"
@@ -11,6 +15,25 @@ namespace runmeter {
 namespace {
 
 constexpr int64_t kWeek = int64_t{7} * 86400;
+
+/// As two steps of a job whose history is full, with the summary written.
+void time_start_and_stop(const TempFolder& folder) {
+  print_line("\n| a whole job | `start` | `stop` | together | slowest |\n|---|--:|--:|--:|--:|");
+  for (const char* runner : {"--shared", "--dedicated"}) {
+    std::vector<double> starts;
+    std::vector<double> stops;
+    std::vector<double> sums;
+    for (int round = 0; round < 100; ++round) {
+      starts.push_back(time_once({kRunmeter, "start", runner}));
+      usleep(60 * kMillisecond);
+      stops.push_back(time_once({kRunmeter, "stop", "--status", "0", "--summary", folder / "summary.md"}));
+      sums.push_back(starts.back() + stops.back());
+    }
+    const auto usual = [](const auto& times) { return format_seconds(median(times).value_or(0)); };
+    print_line(format("| `{}` | {} | {} | {} | {} |", runner, usual(starts), usual(stops), usual(sums),
+                      format_seconds(std::ranges::max(sums))));
+  }
+}
 
 void time_week(const TempFolder& folder, const char* label, const SyntheticRun& shape) {
   const auto path = folder / "week";
@@ -37,6 +60,7 @@ void bench_commands() {
   time_reading("`show NAME`, 10,500 runs back", {"show", "early"});
   time_week(home, "a week at one sample a second", {.samples = kWeek});
   time_week(home, "the same, lost and never packed", {.samples = kWeek, .finished = false, .packed = false});
+  time_start_and_stop(home);
 }
 
 }  // namespace runmeter

@@ -129,7 +129,10 @@ def test_nix_explains_its_time(nix):
     assert (cache["name"], cache["hits"], cache["misses"]) == (f"{nix.url}/cache", 1, 1)
     assert 0 < cache["received_bytes"] < 300_000
     assert cache["mean_latency_s"] > 0
-    own = report["own_series"]
+
+
+def test_nix_counts_its_evaluation(nix):
+    own = nix.record(f"runmeter nix -- nix build -f . app --argstr source {nix.url}/source.txt")["own_series"]
     assert own["nix.function_calls"]["total"] > 100_000
     assert min(own[f"nix.{name}"]["total"] for name in ("thunks", "allocated_bytes", "evaluation_cpu_ms")) > 0
     assert own["nix.evaluation_peak_bytes"]["peak"] > 5_000_000
