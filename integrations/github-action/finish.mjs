@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { saveHistory } from "./history.mjs";
-import { files, runmeter, statePath } from "./runmeter.mjs";
+import { files, leaveState, readState, runmeter } from "./runmeter.mjs";
 import { annotate, appendTo, input, log, publish } from "./runner.mjs";
 
 /**
@@ -19,16 +19,20 @@ import { annotate, appendTo, input, log, publish } from "./runner.mjs";
 
 /** The one thing here that may fail the job. @param {import("./runmeter.mjs").State} state */
 function check(state) {
-  const options = input("check") || state.check;
-  if (/^(false)?$/i.test(options)) return;
-  const checked = runmeter(state, ["check", state.id, ...(/^true$/i.test(options) ? [] : options.split(/\s+/))]);
-  const told = checked.out + checked.err;
-  const passed = checked.status === 0;
-  appendTo("GITHUB_STEP_SUMMARY", `\n#### Check\n\n${told.replace(/^/gm, "    ")}\n`);
-  publish("GITHUB_OUTPUT", { passed });
-  if (passed) return log(told);
-  annotate("error", told);
-  process.exitCode = 1;
+  for (const options of new Set([...state.checks, input("check")])) {
+    if (/^(false)?$/i.test(options)) continue;
+    const words = /^true$/i.test(options) ? [] : options.replace(/["']/g, "").split(/\s+/);
+    const checked = runmeter(state, ["check", state.id, ...words]);
+    const told = checked.out + checked.err;
+    appendTo("GITHUB_STEP_SUMMARY", `\n#### Check\n\n${told.replace(/^/gm, "    ")}\n`);
+    if (checked.status === 0) {
+      log(told);
+    } else {
+      annotate("error", told);
+      process.exitCode = 1;
+    }
+    publish("GITHUB_OUTPUT", { passed: !process.exitCode });
+  }
 }
 
 /** A cache is seen from its own branch and from all that start at the default one. @param {Report} report */
@@ -39,10 +43,9 @@ function belongsInCache({ ci }) {
 }
 
 export async function finish() {
-  if (!existsSync(statePath)) return;
-  /** @type {import("./runmeter.mjs").State} */
-  const state = JSON.parse(readFileSync(statePath, "utf8"));
-  rmSync(statePath);
+  const state = readState();
+  if (!state) return;
+  leaveState(null);
   // If the job has stopped the recording itself, or killed the recorder, there is still a run to read.
   log(runmeter(state, ["stop", "--status", input("job-status")]).err);
   const shown = runmeter(state, ["show", state.id, "--json"]);

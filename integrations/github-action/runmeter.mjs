@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
+import { publish } from "./runner.mjs";
 
 /**
  * What the step that starts the recording leaves for the one that ends it.
@@ -7,14 +8,18 @@ import { join } from "node:path";
  * @property {string} binary
  * @property {string | undefined} home RUNMETER_HOME, which a later step may change
  * @property {string} id
- * @property {string} check
+ * @property {string[]} checks one for each use of the action
  * @property {string} cacheKey empty if nothing is to be saved
  */
 
 export const scratch = join(process.env.RUNNER_TEMP ?? "/tmp", "runmeter-action");
-export const statePath = join(scratch, "state.json");
 const folder = join(process.env.RUNNER_TEMP ?? "/tmp", "runmeter");
 export const files = { folder, report: join(folder, "report.html"), recording: join(folder, "recording.runmeter") };
+
+/** @returns {State | null} */
+export const readState = () => JSON.parse(process.env.RUNMETER_ACTION || "null");
+/** @param {State | null} state */
+export const leaveState = (state) => publish("GITHUB_ENV", { RUNMETER_ACTION: JSON.stringify(state) });
 
 /** @param {Pick<State, "binary" | "home">} state @param {string[]} words */
 export function runmeter({ binary, home }, words) {

@@ -1,8 +1,7 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { restoreHistory } from "./history.mjs";
-import { files, runmeter, scratch, statePath } from "./runmeter.mjs";
+import { files, leaveState, readState, runmeter } from "./runmeter.mjs";
 import { annotate, appendTo, input, publish, withoutFailing } from "./runner.mjs";
 
 /** @param {unknown} value @returns {string[]} */
@@ -21,6 +20,11 @@ function startOptions() {
 }
 
 export async function start() {
+  const begun = readState();
+  if (begun) {
+    publish("GITHUB_OUTPUT", { "run-id": begun.id, ...files });
+    return leaveState({ ...begun, checks: [...begun.checks, input("check")] });
+  }
   const given = input("binary") || "runmeter";
   const program = { binary: given.includes("/") ? resolve(given) : given, home: process.env.RUNMETER_HOME };
   const identity = {
@@ -46,7 +50,6 @@ export async function start() {
   const job = JSON.stringify([GITHUB_WORKFLOW, GITHUB_JOB, identity.RUNMETER_MATRIX, input("name")]);
   const cached = input("history").toLowerCase() !== "false";
   const cacheKey = cached ? `runmeter-${createHash("sha256").update(job).digest("hex").slice(0, 16)}-` : "";
-  mkdirSync(scratch, { recursive: true });
-  writeFileSync(statePath, JSON.stringify({ ...program, id, check: input("check"), cacheKey }));
+  leaveState({ ...program, id, checks: [input("check")], cacheKey });
   if (cached) await withoutFailing(() => restoreHistory(program, cacheKey));
 }

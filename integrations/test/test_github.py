@@ -108,6 +108,18 @@ def test_throwaway_runners_share_a_baseline_that_pull_requests_never_enter(machi
     assert "Restored" not in run(20, matrix={"os": "arm"})["meter"]["log"]
 
 
+def test_nothing_inside_the_job_ends_its_recording_or_drops_its_check(machine):
+    steps = {"meter": {"check": "--max-duration '0.3s'"}, "again": {}, "own": "runmeter start; runmeter stop"}
+    job = run_job(machine, steps | {"work": 'rm -rf "$RUNNER_TEMP/runmeter-action"; sleep 0.4'})
+    assert job["Post again"]["status"] == 1
+    assert "work" in paths_of(machine.show())
+
+
+def test_hooks_bear_a_workflow_that_moves_the_history(machine):
+    job = run_job(machine, {"work": 'echo RUNMETER_HOME=$PWD/other >>"$GITHUB_ENV"'}, HOOKS)
+    assert "| CPU | " in job["Complete runner"]["summary"]
+
+
 def test_the_program_may_be_given_by_its_path(machine):
     machine.environment["PATH"] = "/usr/bin:/bin"
     missing = run_job(machine, {"meter": {"check": "true"}})

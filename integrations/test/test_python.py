@@ -63,6 +63,28 @@ def test_phases_and_metrics(python):
     assert (report["own_series"]["tokens"]["total"], report["own_series"]["loss"]["latest"]) == (100, 0.25)
 
 
+DECORATED = """
+import asyncio, sys, time
+import runmeter
+
+@runmeter.phase("awaits")
+async def awaits(): await asyncio.sleep(0.2)
+@runmeter.phase("yields")
+def yields(): yield time.sleep(0.2)
+asyncio.run(awaits())
+list(yields())
+runmeter.metric("loss", None)
+with runmeter.phase(3): sys.exit(3)
+"""
+
+
+def test_a_phase_lasts_as_long_as_its_work(python):
+    python.write("job.py", DECORATED)
+    phases = paths_of(python.record(f"{sys.executable} job.py || true"))
+    assert min(phases[name]["duration_s"] for name in ("awaits", "yields")) >= 0.19
+    assert [phase["exit_code"] for phase in phases.values()] == [0, 0, 1]
+
+
 @pytest.mark.parametrize("variables", [{}, {"RUNMETER_EVENTS": "/no/such"}])
 def test_outside_a_recording_they_do_nothing(python, variables):
     ran = python.run(sys.executable, "-c", SCRIPT, **variables)

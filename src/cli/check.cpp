@@ -16,6 +16,9 @@ int command_check(const ReadArguments& arguments, Budgets budgets) {
   if (!settings) return complain(settings.error(), kBadUsage);
   auto report = find_run(arguments, false).and_then(read_report);
   if (!report) return complain(report.error(), kBadUsage);
+  for (const std::string_view prefix : {"refs/heads/", "origin/"}) {
+    if (budgets.baseline && budgets.baseline->starts_with(prefix)) budgets.baseline->erase(0, prefix.size());
+  }
   const auto assessor = open_assessor(*settings);
   report->verdict = assessor.assess(*report, assessor.find_past(*report, budgets.baseline));
   if (budgets.baseline && !budgets.regression) budgets.regression = settings->thresholds.regression;

@@ -1,8 +1,40 @@
 #include "cli/find_run.h"
 
+#include <algorithm>
+
 #include "config/settings.h"
+#include "history/recording_reader.h"
+#include "record/ci_environment.h"
 
 namespace runmeter {
+namespace {
+
+/// Of the CI job that we run in, if that has any. A whole job comes after the commands inside it, once it has ended.
+std::optional<std::string> find_own_latest(const History& history, const Filter& filter) {
+  constexpr size_t kRunsSearched = 256;
+  const auto job = find_ci_job(Root());
+  auto entries = history.entries().value_or(std::vector<Entry>{});
+  entries.resize(std::min(entries.size(), kRunsSearched));
+  std::optional<std::string> latest;
+  int64_t written_us = 0;
+  for (const auto& entry : entries) {
+    const auto path = history.path_of(entry);
+    const auto identity = read_identity(path);
+    if (!identity || (job && identity->ci != job) || !history.matches(entry, filter)) continue;
+    const auto status = status_of(path).value_or(FileStatus{});
+    if (identity->target == Target::job || identity->target == Target::runner) {
+      if (!latest) return path;
+      const auto whole = status.modified_unix_us >= written_us && !entry.summary ? read_report_quickly(path) : fail("");
+      return whole && whole->state == State::finished ? path : latest;
+    }
+    if (latest) continue;
+    latest = path;
+    written_us = status.modified_unix_us;
+  }
+  return latest;
+}
+
+}  // namespace
 
 Result<std::string> find_run(const ReadArguments& arguments, bool prefer_running) {
   const auto home = find_home();
@@ -13,6 +45,7 @@ Result<std::string> find_run(const ReadArguments& arguments, bool prefer_running
     if (!arguments.run.empty()) filter.name = arguments.run;
     if (auto running = history.find_latest_running(filter)) return *running;
   }
+  if (auto own = arguments.run.empty() ? find_own_latest(history, arguments.filter) : std::nullopt) return *own;
   return history.find(arguments.run, arguments.filter.project);
 }
 

@@ -24,7 +24,7 @@ int command_start(RecordOptions options, const StartArguments& arguments) {
   if (!job) return complain({format("this job is not recorded: {}", job.error().message)}, 0);
   for (const auto& notice : job->notices) notify(notice);
   if (!quiet && job->notices.empty())
-    notify(wanted ? format("recording this job as run {}, until runmeter stop", job->id.substr(0, 8))
+    notify(wanted ? format("recording this job as run {}, until runmeter stop{}", job->id.substr(0, 8), job->remark)
                   : "metrics=false, so this job is not recorded");
 
   std::string lines;

@@ -29,7 +29,7 @@ std::string choose_status(const StopArguments& arguments) {
 }  // namespace
 
 int command_stop(const StopArguments& arguments) {
-  const auto answer = call_recorder({job_call::kStop, choose_status(arguments)}, kPatience);
+  const auto answer = stop_job(choose_status(arguments), kPatience);
   if (!answer && answer.error().code == ECONNREFUSED)
     return arguments.quiet ? 0 : complain({"nothing to stop: no recording of this job is running"}, 0);
   if (!answer) return complain({format("the recording may be incomplete: {}", answer.error().message)}, 0);

@@ -15,10 +15,12 @@ bool is_shell(const Ancestor& process) {
   return among("ash bash dash fish ksh pwsh sh zsh", process.stat.name) || process.stat.name.ends_with(".sh");
 }
 
-/// It may end with the step that it started.
-bool is_go_between(const Ancestor& process) {
-  return is_shell(process) || among("env flock nice nohup runuser setsid su sudo time timeout", process.stat.name);
+bool is_launcher(const Ancestor& process) {
+  return among("env flock nice nohup runuser setsid su sudo time timeout", process.stat.name);
 }
+
+/// It may end with the step that it started.
+bool is_go_between(const Ancestor& process) { return is_shell(process) || is_launcher(process); }
 
 bool runs_a_script(const Root& root, const Ancestor& process) {
   Ancestor interpreter;
@@ -40,6 +42,12 @@ std::vector<Ancestor> list_ancestors(const Root& root, pid_t first) {
     if (!stat) break;
     ancestors.push_back({pid, std::move(*stat)});
   }
+  return ancestors;
+}
+
+std::vector<Ancestor> list_callers(const Root& root, pid_t parent) {
+  auto ancestors = list_ancestors(root, parent);
+  ancestors.erase(ancestors.begin(), std::ranges::find_if_not(ancestors, is_launcher));
   return ancestors;
 }
 
@@ -70,7 +78,7 @@ std::optional<std::string> find_open_file(const Root& root, pid_t pid, bool (*wa
 }
 
 JobScope find_job_scope(const Root& root, std::span<const Ancestor> ancestors, const CiMarks& marks) {
-  JobScope scope{.marks = marks.settings};
+  JobScope scope{.marks = marks.settings, .steps_follow_closely = marks.set_by_shell};
   const bool marked = !scope.marks.empty();
   size_t inside = 0;  // how many of the ancestors are the job's
   while (marked && inside < ancestors.size() &&

@@ -20,6 +20,8 @@ struct Ancestor {
 
 /// From `first` upwards, as far as they can be seen.
 std::vector<Ancestor> list_ancestors(const Root& root, pid_t first);
+/// The same, less launchers such as `timeout` at the start.
+std::vector<Ancestor> list_callers(const Root& root, pid_t parent);
 
 /// The NAME=VALUE that a process was started with, each between two null bytes. Empty if it is another user's.
 std::string read_environment(const Root& root, pid_t pid);
@@ -35,6 +37,7 @@ struct JobScope {
   std::vector<pid_t> runners;      // nearest first; the first that lives starts the job's later steps
   std::vector<std::string> marks;  // as in CiMarks
   std::optional<pid_t> owner;      // when it ends, the job is over
+  bool steps_follow_closely = false;
 };
 
 /// From the ancestors of the command that starts the recording.

@@ -140,7 +140,7 @@ void NixLog::begin_phase(Activity& activity, const std::string& name, const std:
 
 void NixLog::start(const Record& record) {
   const auto text = record.text("text");
-  if (record.number("level") <= kInfoLevel && !text.empty()) print(text + "...");
+  if (record.number("level") <= kInfoLevel - (options_.quiet ? 1 : 0) && !text.empty()) print(text + "...");
   Activity activity{.type = record.number("type"), .from_us = now_us_, .path = record.text_field(0)};
   realises_ = realises_ || activity.type == kRealise;
   if (activity.type == kRealise || activity.type == kQuery) end_evaluation();

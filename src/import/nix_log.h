@@ -25,6 +25,7 @@ class NixLog {
     bool evaluates = true;
     bool uploads = false;  // it asks caches what they lack, not what they can give
     bool color = false;
+    bool quiet = false;
   };
 
   struct Output {

@@ -21,6 +21,19 @@ std::string socket_for(std::string_view subject) {
   return format("runmeter-{}-{}", geteuid(), stable_id(format("{}\n{}", find_home().value_or(""), subject)));
 }
 
+/// Process ids repeat, but not together with their start.
+std::string name_first(const std::vector<Ancestor>& processes) {
+  return processes.empty() ? "?" : format("{} {}", processes.front().pid, processes.front().stat.start_tick);
+}
+
+Result<RecordedJob> read_description(const Result<std::vector<std::string>>& answer) {
+  if (!answer) return fail(answer.error());
+  if (answer->size() < 2) return fail("the recorder is of another version");
+  const auto settings = answer->begin() + 2;
+  const auto notices = settings + std::min(parse_count(answer->at(1)).value_or(0), answer->end() - settings);
+  return RecordedJob{answer->front(), {settings, notices}, {notices, answer->end()}};
+}
+
 }  // namespace
 
 std::string socket_of_process(pid_t pid) {
@@ -37,16 +50,21 @@ Result<std::vector<std::string>> call_recorder(const std::vector<std::string>& w
     auto answer = call_socket(socket_of_process(ancestor.pid), words, timeout_us);
     if (answer || answer.error().code != ECONNREFUSED) return answer;
   }
-  return call_socket(socket_of_job(), words, timeout_us);
+  auto answer = call_socket(socket_of_job(), words, timeout_us);
+  return answer && answer->front() == job_call::kNotYours ? fail_with_code(ECONNREFUSED, "the recorder") : answer;
 }
 
-Result<RecordedJob> describe_job(const std::optional<std::string>& socket) {
-  const auto answer = call_recorder({job_call::kDescribe}, kSecond, socket);
-  if (!answer) return fail(answer.error());
-  if (answer->size() < 2) return fail("the recorder is of another version");
-  const auto settings = answer->begin() + 2;
-  const auto notices = settings + std::min(parse_count(answer->at(1)).value_or(0), answer->end() - settings);
-  return RecordedJob{answer->front(), {settings, notices}, {notices, answer->end()}};
+Result<RecordedJob> describe_job() { return read_description(call_recorder({job_call::kDescribe}, kSecond)); }
+
+Result<RecordedJob> join_job(const std::string& socket) {
+  return read_description(call_socket(socket, {job_call::kJoin, name_first(list_callers(Root(), getppid()))}, kSecond));
+}
+
+Result<std::vector<std::string>> stop_job(const std::string& status, int64_t timeout_us) {
+  // A shell may become its last command.
+  return call_recorder({job_call::kStop, status, name_first(list_ancestors(Root(), getpid())),
+                        name_first(list_callers(Root(), getppid()))},
+                       timeout_us);
 }
 
 Result<Ending> parse_job_status(std::string_view text) {

@@ -1,6 +1,7 @@
 #include "record/job_recorder.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/format.h"
 #include "base/units.h"
@@ -48,7 +49,12 @@ class JobRecorder {
       // First, so that a step has begun before the phases inside it.
       recorder().tell(read_steps());
       for (const auto& socket : sockets_) {
-        if (const auto call = socket.take_call(); call && !answer(*call)) return;
+        const auto call = socket.take_call();
+        if (call && &socket != &sockets_.front() && script_still_runs()) {
+          call->answer({job_call::kNotYours});
+        } else if (call && !answer(*call)) {
+          return;
+        }
       }
       if (stopped || job_is_gone()) break;
       recorder().step();
@@ -70,27 +76,48 @@ class JobRecorder {
     return messages;
   }
 
+  /// Its own calls come by the first socket. A shell on a terminal may be stopped from another.
+  [[nodiscard]] bool script_still_runs() const {
+    const auto& root = launch_.subject.job.root;
+    const auto script = root && root != owner_ ? list_ancestors(system_.root, *root) : std::vector<Ancestor>{};
+    return !script.empty() && !script.front().stat.exited();
+  }
+
+  /// A script inside the job that starts and stops a recording of its own does not end the job's.
+  bool leaves(std::span<const std::string> callers) {
+    const auto guest = std::ranges::find_first_of(guests_, callers);
+    if (guest == guests_.end()) return false;
+    guests_.erase(guest);
+    return true;
+  }
+
   bool job_is_gone() {
     if (owner_ && !system_.clock->process_cpu_us(*owner_)) return true;
     if (!recorder().subject_ended()) busy_us_ = now_us();
+    const int64_t patience_us = launch_.subject.job.steps_follow_closely ? kLongestSilence / 20 : kLongestSilence;
     return !runner_log_ && !(owner_ && owner_ == launch_.subject.job.root) &&
-           (now_us() - busy_us_ > kLongestSilence || now_us() - launch_.monotonic_us > kLongestUnowned);
+           (now_us() - busy_us_ > patience_us || now_us() - launch_.monotonic_us > kLongestUnowned);
   }
 
   /// Whether the recording goes on.
   bool answer(const Call& call) {
     const auto& verb = call.words.front();
-    if (verb == job_call::kDescribe) {
+    if (verb == job_call::kDescribe || verb == job_call::kJoin) {
+      if (verb == job_call::kJoin && starter_.empty()) starter_ = call.words.back();
+      if (verb == job_call::kJoin && call.words.back() != starter_) guests_.insert(call.words.back());
       const auto settings = settings_for_job(launch_);
       Words reply = {launch_.id, format("{}", settings.size())};
       reply.insert(reply.end(), settings.begin(), settings.end());
       call.answer(with_notices(std::move(reply), std::exchange(first_call_, false)));
-    } else if (verb == job_call::kStop) {
-      const auto& told = call.words.back();
+    } else if (verb == job_call::kStop && leaves(call.words)) {
+      call.answer({"", "the recording of the job around this script goes on"});
+    } else if (verb == job_call::kStop && call.words.size() > 1) {
+      const auto& told = call.words[1];
       // The step that stops the recording would otherwise show as unfinished.
       recorder().tell(steps_.end_current_step());
       finish(parse_job_status(told.empty() ? steps_.job_status() : told).value_or(Ending{}));
-      call.answer(with_notices({recorder().saved_path()}, true));
+      const auto path = recorder().saved_path();
+      call.answer(with_notices({path.empty() ? path : resolve_path(path)}, true));
       return false;
     } else if (verb == job_call::kDiscard) {
       recorder().discard();
@@ -128,6 +155,8 @@ class JobRecorder {
   Result<std::unique_ptr<Recorder>> recorder_;
   int64_t busy_us_;  // when the job last had a process
   bool first_call_ = true;
+  std::string starter_;
+  std::set<std::string> guests_;
 };
 
 }  // namespace

@@ -44,7 +44,8 @@ NixLog::Options take_log_options(Words& command) {
   const std::string program(base_name(command.front()));
   NixLog::Options options{.evaluates = program != "nix-store",
                           .uploads = program == "nix" && command.size() > 1 && command[1] == "copy",
-                          .color = inspect_terminal(STDERR_FILENO).color};
+                          .color = inspect_terminal(STDERR_FILENO).color,
+                          .quiet = std::ranges::count(command.begin(), end_of_options(command), "--quiet") > 0};
   if (program == "nix") {
     options.build_logs = take("-L --print-build-logs") ? named : on_failure;
   } else if (take("-Q --no-build-output")) {
@@ -133,11 +134,16 @@ Error run_nix(Words command) {
   PhaseCommand phase(*events, name);
   auto options = take_log_options(command);
   options.phase_id = phase.id();
+  // The variables would reach the program that these start.
+  const bool starts_program =
+      base_name(command[0]) == "nix-shell" ||
+      std::ranges::any_of(command, [](const auto& word) { return among("develop run shell", word); });
   command.insert(command.begin() + 1, {"--log-format", "internal-json"});
   const auto statistics = format("{}.nix-{}", *events, phase.id());
   Words settings;
   // Nix fails if it cannot write the file.
-  if (!get_variable("NIX_SHOW_STATS") && *events != "/dev/null" && File::open(statistics, O_WRONLY | O_CREAT | O_EXCL))
+  if (!starts_program && !get_variable("NIX_SHOW_STATS") && *events != "/dev/null" &&
+      File::open(statistics, O_WRONLY | O_CREAT | O_EXCL))
     settings = {"NIX_SHOW_STATS=1", "NIX_SHOW_STATS_PATH=" + statistics};
 
   Translator translator(phase, std::move(options));

@@ -24,7 +24,7 @@ bool is_dedicated(const RecordOptions& options, const StartOptions& start) {
 Result<Subject> choose_subject(const Root& root, const RecordOptions& options, const StartOptions& start) {
   if (!start.pid) {
     return Subject{.target = is_dedicated(options, start) ? Target::runner : Target::job,
-                   .job = find_job_scope(root, list_ancestors(root, getppid()), find_ci_marks(own_variables()))};
+                   .job = find_job_scope(root, list_callers(root, getppid()), find_ci_marks(own_variables()))};
   }
   if (list_ancestors(root, *start.pid).empty()) return fail(format("there is no process {}", *start.pid));
   return Subject{.target = start.dedicated == true ? Target::runner : Target::job,
@@ -35,7 +35,8 @@ Result<Subject> choose_subject(const Root& root, const RecordOptions& options, c
 std::vector<std::string> choose_sockets(const StartOptions& start) {
   if (start.pid) return {socket_of_process(*start.pid)};
   if (!find_ci_marks(own_variables()).settings.empty()) return {socket_of_job()};
-  return {socket_of_process(getppid()), socket_of_job()};
+  const auto callers = list_callers(Root(), getppid());
+  return {socket_of_process(callers.empty() ? getppid() : callers.front().pid), socket_of_job()};
 }
 
 [[noreturn]] void become_recorder(const Launch& launch, std::vector<ControlSocket> sockets,
@@ -75,7 +76,7 @@ Result<RecordedJob> start_job(RecordOptions options, const StartOptions& start) 
     if (socket) sockets.push_back(std::move(*socket));
     if (!sockets.empty()) continue;
     if (socket.error().code != EADDRINUSE) return fail(socket.error());
-    return describe_job(name).map([](RecordedJob job) {
+    return join_job(name).map([](RecordedJob job) {
       job.notices = {format("this job is being recorded already, as run {}", job.id.substr(0, 8))};
       return job;
     });
@@ -101,7 +102,9 @@ Result<RecordedJob> start_job(RecordOptions options, const StartOptions& start) 
     return error;
   }
   sockets.clear();
-  auto job = describe_job(names.front());
+  auto job = join_job(names.front());
+  if (const auto& scope = subject->job; job && subject->target == Target::job && !scope.root && scope.marks.empty())
+    job->remark = "; it counts what its caller starts, and with --pid the caller too";
   if (job || job.error().code != ETIMEDOUT) return job;
   return RecordedJob{launch.id, settings_for_job(launch), {"the recorder is slow to start; the job goes on meanwhile"}};
 }

@@ -144,6 +144,7 @@ TEST_F(WholeJob, StartingTwiceMakesOneRun) {
   const auto second = step("runmeter start --env -");
   EXPECT_EQ(first.out, second.out);
   EXPECT_THAT(second.err, HasSubstr("already"));
+  EXPECT_THAT(step("runmeter start; runmeter stop").err, HasSubstr("goes on"));
   EXPECT_EQ(step("runmeter stop").code, 0);
   EXPECT_EQ(Json::parse(runmeter({"list", "--json"}).out)["jobs"].size(), 1);
 }
@@ -158,6 +159,28 @@ TEST_F(WholeJob, ScriptsSideBySideOutsideCiEachHaveTheirOwn) {
   EXPECT_THAT(idle.finish().err, HasSubstr("idle"));
   EXPECT_NEAR(show({"busy"})["cpu"]["seconds"], 0.5, 0.1);
   EXPECT_LT(show({"idle"})["cpu"]["seconds"], 0.1);
+}
+
+TEST_F(WholeJob, AScriptEndsOnlyItsOwnRecording) {
+  Child first(script("timeout 9 runmeter start --name first; echo ready; read go; workload burn 400; runmeter stop"),
+              options());
+  ASSERT_TRUE(first.await("ready"));
+  EXPECT_THAT(step("timeout 9 runmeter start; runmeter stop -q; runmeter stop; :", {}).err,
+              HasSubstr("nothing to stop"));
+  first.type("\n");
+  EXPECT_EQ(first.finish().code, 0);
+  EXPECT_NEAR(show({"first"})["cpu"]["seconds"], 0.4, 0.1);
+}
+
+TEST_F(WholeJob, CheckJudgesThisJobAndNotTheLastToStart) {
+  EXPECT_EQ(step("runmeter start; sleep 0.3; runmeter run -q true; sleep 0.02; runmeter stop").code, 0);
+  EXPECT_EQ(step("runmeter run true", in_job("b", {"GITHUB_JOB=neighbour"})).code, 0);
+  EXPECT_EQ(step("runmeter check --max-duration 0.2").code, 1);
+}
+
+TEST_F(WholeJob, ARelativeHomeIsFoundFromAnyFolder) {
+  const auto stopped = step("runmeter start; mkdir d; cd d; runmeter stop --json", in_job("a", {"RUNMETER_HOME=rel"}));
+  EXPECT_EQ(Json::parse(stopped.out)["state"], "finished");
 }
 
 TEST_F(WholeJob, OptingOutRecordsNothing) {
