@@ -5,8 +5,11 @@ root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 
 build_packages=(g++ cmake ninja-build libcli11-dev libcsv-dev libexpected-dev libfmt-dev libprotozero-dev
   libtomlplusplus-dev libutf8proc-dev libxxhash-dev libzstd-dev nlohmann-json3-dev)
-daemon_packages=(libcurl4-openssl-dev libyaml-cpp-dev)
-test_packages=(libgmock-dev libgtest-dev librapidcheck-dev)
+# Debian 12's default Boost is too old.
+boost=libboost-dev
+! grep -qsx VERSION_CODENAME=bookworm /etc/os-release || boost=libboost1.81-dev
+daemon_packages=("$boost" libcurl4-openssl-dev libsqlite3-dev libssl-dev libyaml-cpp-dev)
+test_packages=(libgmock-dev libgtest-dev librapidcheck-dev libsnappy-dev)
 
 say() { printf 'runmeter: %s\n' "$*" >&2; }
 

@@ -40,8 +40,8 @@ runmeter_module(config USES analysis os LIBRARIES external::tomlplusplus)
 runmeter_module(gpu USES format os LIBRARIES ${CMAKE_DL_LIBS})
 runmeter_module(collect USES gpu)
 runmeter_module(history USES analysis format os)
-runmeter_module(record USES collect config history import)
-runmeter_module(cli USES exports page record LIBRARIES CLI11::CLI11)
+runmeter_module(record USES collect config history import LIBRARIES nlohmann_json::nlohmann_json)
+runmeter_module(cli USES exports page record LIBRARIES CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_property(SOURCE cli/command_line.cpp PROPERTY COMPILE_DEFINITIONS RUNMETER_VERSION="${PROJECT_VERSION}")
 
 # The size of the recorder's code is paid in start-up time and resident memory, so only the files that see every value
@@ -66,7 +66,28 @@ if(RUNMETER_DAEMON)
   find_package(CURL 7.85 REQUIRED)
   runmeter_find_library(yaml yaml-cpp/yaml.h libyaml-cpp.a yaml-cpp)
   runmeter_module(feeds USES import LIBRARIES external::yaml nlohmann_json::nlohmann_json)
-  runmeter_module(net USES feeds gpu history LIBRARIES CURL::libcurl)
+  runmeter_module(net USES config feeds gpu history LIBRARIES CURL::libcurl nlohmann_json::nlohmann_json)
+
+  find_package(Boost 1.81 REQUIRED CONFIG)
+  find_package(OpenSSL REQUIRED)
+  find_package(SQLite3 3.35 REQUIRED)
+  runmeter_module(fleet USES format import render LIBRARIES Boost::headers external::protozero nlohmann_json::nlohmann_json)
+  runmeter_module(store USES fleet os LIBRARIES OpenSSL::Crypto SQLite::SQLite3 external::zstd nlohmann_json::nlohmann_json)
+  runmeter_module(http USES os render LIBRARIES Boost::headers OpenSSL::SSL)
+  runmeter_module(server USES config history http store LIBRARIES OpenSSL::Crypto nlohmann_json::nlohmann_json)
+  runmeter_module(daemon USES cli net server LIBRARIES CLI11::CLI11 nlohmann_json::nlohmann_json)
+  target_compile_options(daemon PRIVATE $<$<CONFIG:Release>:-Os>)
+
+  set(openapi ${PROJECT_SOURCE_DIR}/docs/server/openapi.yaml)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${openapi})
+  file(READ ${openapi} openapi)
+  file(CONFIGURE OUTPUT openapi.cpp @ONLY CONTENT [[
+#include "server/openapi.h"
+std::string_view runmeter::openapi_text() { return R"yaml(@openapi@)yaml"; }
+]])
+  target_sources(server PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/openapi.cpp)
+
   add_executable(runmeterd daemon_main.cpp)
-  target_link_libraries(runmeterd PRIVATE net)
+  target_link_libraries(runmeterd PRIVATE daemon)
+  target_link_options(runmeterd PRIVATE LINKER:--gc-sections,--as-needed,-z,relro)
 endif()

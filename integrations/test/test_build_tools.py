@@ -3,7 +3,7 @@ import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from conftest import paths_of
+from machine import paths_of
 
 NINJA = """
 builddir = out

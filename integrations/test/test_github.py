@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from cache_service import CacheService
-from conftest import BINARIES, ROOT, blocks_in, eventually, paths_of
+from machine import BINARIES, ROOT, blocks_in, eventually, paths_of
 
 HOOKS = {
     "ACTIONS_RUNNER_HOOK_JOB_STARTED": str(ROOT / "integrations/github-hooks/job-started.sh"),

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import ROOT, blocks_in, paths_of
+from machine import ROOT, blocks_in, paths_of
 
 needs_metaflow = pytest.mark.skipif(not importlib.util.find_spec("metaflow"), reason="Metaflow is not installed")
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 import yaml
-from conftest import blocks_in, eventually
+from machine import blocks_in, eventually
 
 WORK = "workload burn 400"
 

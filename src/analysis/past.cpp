@@ -65,10 +65,8 @@ PastRun to_past_run(const Report& report) {
               .mean_bytes = report.memory.mean,
               .peak_bytes = report.memory.peak};
   const auto& identity = report.identity;
-  if (identity.ci) {
-    run.branch = identity.ci->branch;
-    run.of_pull_request = !identity.ci->pull_request.empty();
-  }
+  if (identity.ci) run.branch = identity.ci->branch;
+  run.of_pull_request = identity.of_pull_request();
   if (const auto label = std::ranges::find(identity.labels, "branch", &Label::key); label != identity.labels.end())
     run.branch = label->value;
   if (!report.untimed) run.duration_s = report.duration_s;

@@ -14,7 +14,7 @@
 
 namespace runmeter {
 
-enum class State : uint8_t { running, finished, lost };
+enum class State : uint8_t { running, finished, lost, queued };
 
 /// The tightest of the bounds on a resource.
 struct Limit {

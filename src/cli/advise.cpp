@@ -77,14 +77,15 @@ Result<std::vector<Verdict>> assess_latest(const Assessor& assessor, const Advis
   const auto history = find_home().map([](const std::string& home) { return History(home); });
   if (history) complete_index(*history);
   const auto last = history ? find_last_ended(*history, wanted.run, wanted.filter.project) : std::nullopt;
-  return (last ? Result<std::string>(*last) : find_run(wanted, false))
-      .and_then(read_report_quickly)
-      .map([&](Report report) {
-        auto cloud = arguments.cloud;
-        cloud.complete_from(report.cloud);
-        report.cloud = cloud;
-        return std::vector{assessor.assess(report)};
-      });
+  auto path = last ? Result<std::string>(*last) : find_run(wanted, false);
+  if (const auto& server = assessor.server(); server && !wanted.run.empty())
+    path = choose_later(path, server->fetch_last_ended(wanted.run, wanted.filter.project));
+  return (path ? path : find_run_anywhere(wanted)).and_then(read_report_quickly).map([&](Report report) {
+    auto cloud = arguments.cloud;
+    cloud.complete_from(report.cloud);
+    report.cloud = cloud;
+    return std::vector{assessor.assess(report)};
+  });
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ Assessor open_assessor(Settings settings, const MarketChoice& flags) {
   std::vector<std::string> notices;
   Assessor assessor(std::move(settings), notices);
   for (const auto& notice : notices) notify(notice);
+  assessor.use_server(notify);
   return assessor;
 }
 

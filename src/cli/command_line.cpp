@@ -1,48 +1,24 @@
-// The only file that includes CLI11, which is slow to compile.
-
 #include "cli/command_line.h"
 
 #include <algorithm>
 #include <array>
-
-#include <CLI/CLI.hpp>
 
 #include "base/format.h"
 #include "base/scan.h"
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/option_values.h"
+#include "cli/options.h"
 #include "os/environment.h"
+#include "os/helper_process.h"
+#include "os/spawn.h"
 
 namespace runmeter {
 namespace {
 
-using Words = std::vector<std::string>;
-
 /// As env and timeout do, so that a mistake in our own flags is not taken for the command's status.
 constexpr int kBadUsageOfRun = 125;
 constexpr size_t kMostLabels = 64;
-
-/// An option that may repeat. `store` gets each value that `parse` accepts.
-template <class Parse, class Store>
-CLI::Option* add_each(CLI::App& app, const std::string& names, const char* kind, const char* help, Parse parse,
-                      Store store) {
-  const auto accept = [=](const CLI::results_t& texts) {
-    for (const auto& text : texts) {
-      const auto value = parse(text);
-      if (!value) throw CLI::ValidationError(names.substr(names.find(',') + 1), value.error().message);
-      store(*value);
-    }
-    return true;
-  };
-  return app.add_option(names, accept, help)->type_name(kind)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-}
-
-template <class Parse, class T>
-CLI::Option* add(CLI::App& app, const std::string& names, const char* kind, const char* help, Parse parse, T& place) {
-  return add_each(app, names, kind, help, parse, [&place](const auto& value) { place = value; });
-}
 
 void add_dcgm_option(CLI::App& app, std::optional<std::string>& url) {
   add(app, "--dcgm", "URL", "Also read GPUs from this dcgm-exporter, as in localhost:9400", parse_text, url);
@@ -90,21 +66,24 @@ void add_record_options(CLI::App& app, RecordOptions& options) {
       ->take_last();
   add(app, "-o,--output", "FILE", "Write the recording here; the history keeps its summary", parse_output,
       options.output);
+  add_server_option(app, options.server);
   add_dcgm_option(app, options.dcgm_url);
   add_cloud_options(app, options.cloud);
   app.add_flag("--record-args", options.record_arguments, "Record the command's arguments, which may hold secrets");
   app.add_flag("-q,--quiet", options.quiet, "Print no summary");
 }
 
+/// As the variable, it reaches all that reads the settings.
+void add_server_to_read(CLI::App& app) {
+  add_each(app, "--server", "URL", "Use this server's history too", parse_server,
+           [](const std::string& server) { setenv("RUNMETER_SERVER", server.c_str(), 1); });
+}
+
 void add_run_selection(CLI::App& app, ReadArguments& arguments) {
   app.add_option("RUN", arguments.run, "An id, the start of one, a name or a file (default: the latest)")
       ->type_name("");
   add(app, "--project", "NAME", "Look only in this project", parse_text, arguments.filter.project);
-}
-
-void parse(CLI::App& app, Words words) {
-  std::ranges::reverse(words);
-  app.parse(words);
+  add_server_to_read(app);
 }
 
 int enter_run(CLI::App& app, Words words) {
@@ -190,7 +169,9 @@ int enter_list(CLI::App& app, Words words) {
   add(app, "--limit", "N", "At most this many runs (default: 20)", parse_positive, arguments.limit);
   add(app, "--name", "NAME", "Only runs of this name", parse_text, arguments.filter.name);
   add(app, "--project", "NAME", "Only runs of this project", parse_text, arguments.filter.project);
+  add_server_to_read(app);
   app.add_flag("--json", arguments.json, "Print JSON");
+  app.add_flag("--local", arguments.local, "This machine's runs, though a server is set");
   parse(app, std::move(words));
   return command_list(arguments);
 }
@@ -230,6 +211,7 @@ int enter_compare(CLI::App& app, Words words) {
       ->type_name("");
   add(app, "B", "", "The later run", parse_text, second)->multi_option_policy(CLI::MultiOptionPolicy::Throw);
   add(app, "--project", "NAME", "Look only in this project", parse_text, arguments.filter.project);
+  add_server_to_read(app);
   auto* json = app.add_flag("--json", arguments.json, "Print JSON");
   auto* markdown = app.add_flag("--markdown", arguments.markdown, "Print Markdown")->excludes(json);
   add(app, "-o,--output", "FILE", "Write an HTML page with overlaid curves", parse_text, arguments.output)
@@ -275,6 +257,7 @@ int enter_advise(CLI::App& app, Words words) {
   app.add_option("NAME", arguments.read.run, "A job's name, or a run (default: the latest, or every job of --history)")
       ->type_name("");
   add(app, "--project", "NAME", "Look only in this project", parse_text, arguments.read.filter.project);
+  add_server_to_read(app);
   add(app, "--history", "FILE", "Advise from this Nextflow trace, sacct output or CSV alone", parse_text,
       arguments.history);
   auto* json = app.add_flag("--json", arguments.read.json, "Print JSON");
@@ -392,14 +375,6 @@ int enter_metrics(CLI::App& app, Words words) {
   return command_metrics();
 }
 
-/// Only the subcommand that is called gets its options built, which keeps start-up short.
-struct Subcommand {
-  std::string_view name;
-  const char* summary;
-  int (*enter)(CLI::App&, Words);
-  int bad_usage = kBadUsage;
-};
-
 constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"run", "Run a command and record what it uses", enter_run, kBadUsageOfRun},
     {"start", "Record a whole job, across its steps", enter_start},
@@ -421,6 +396,13 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"prices update", "Fetch the vendors' public prices", enter_prices_update},
     {"cloud show", "Say what this machine is known to be rented as", enter_cloud_show},
     {"cloud detect", "Ask the cloud's metadata service, and remember its answer", enter_cloud_detect},
+    {"serve", "Keep a fleet's jobs in one place"},
+    {"token create", "Make a token for the server, and print it"},
+    {"token list", "List the server's tokens"},
+    {"token revoke", "End a token"},
+    {"backup", "Copy the server's data, while it runs"},
+    {"push", "Send recordings to a server"},
+    {"agent", "Report this machine to a server as a worker"},
     {"doctor", "Say what each source can and cannot read here", enter_doctor},
     {"metrics", "Describe every metric", enter_metrics},
 });
@@ -440,7 +422,7 @@ int run_command_line(std::vector<std::string> words) {
     words.erase(words.begin());
     words.emplace_back("--help");
   }
-  if (!words.empty() && among("prices cloud", words[0])) {
+  if (!words.empty() && among("prices cloud token", words[0])) {
     if (words.size() == 1 || words[1] == "--help" || words[1] == "-h") return print(overview());
     words[1].insert(0, words[0] + ' ');
     words.erase(words.begin());
@@ -452,14 +434,9 @@ int run_command_line(std::vector<std::string> words) {
   if (subcommand == kSubcommands.end()) {
     return complain({format("there is no subcommand '{}'; see runmeter --help", words[0])}, kBadUsage);
   }
-  CLI::App app(subcommand->summary, format("runmeter {}", subcommand->name));
-  try {
-    return subcommand->enter(app, {words.begin() + 1, words.end()});
-  } catch (const CLI::CallForHelp&) {
-    return print(app.help());
-  } catch (const CLI::ParseError& error) {
-    return complain({format("{} (see {} --help)", error.what(), app.get_name())}, subcommand->bad_usage);
-  }
+  if (subcommand->enter != nullptr) return enter_subcommand(*subcommand, {words.begin() + 1, words.end()});
+  words.insert(words.begin(), sibling_program("runmeterd"));
+  return complain({format("runmeter {} needs runmeterd beside runmeter: {}", subcommand->name, become(words).message)});
 }
 
 }  // namespace runmeter

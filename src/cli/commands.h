@@ -26,6 +26,7 @@ struct ReadArguments {
   int64_t limit = 20;
   bool json = false;
   bool markdown = false;
+  bool local = false;
   MarketChoice market;
   std::optional<std::string> output;
 };

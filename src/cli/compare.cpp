@@ -29,7 +29,7 @@ Result<> add_run(const Assessor& assessor, const std::string& path, Runs& runs) 
 
 Result<Runs> read_run(const Assessor& assessor, const std::string& name, const Filter& filter) {
   Runs runs;
-  return find_run({.run = name, .filter = filter}, false)
+  return find_run_anywhere({.run = name, .filter = filter})
       .and_then([&](const std::string& path) { return add_run(assessor, path, runs); })
       .map([&] { return std::move(runs); });
 }
@@ -41,7 +41,10 @@ Runs read_runs_before(const Assessor& assessor, const Report& report, const std:
   std::erase_if(past, [&](const PastRun& run) { return run.id == except_id; });
   const History history(find_home().value_or(""));
   for (const auto& run : compare_with(past).runs) {
-    if (const auto path = find_recording(history, run)) static_cast<void>(add_run(assessor, *path, runs));
+    auto path = find_recording(history, run).value_or("");
+    if (const auto& server = assessor.server(); server && path.empty())
+      path = server->fetch_recording(run.id).value_or("");
+    static_cast<void>(add_run(assessor, path, runs));
   }
   return runs;
 }

@@ -65,7 +65,7 @@ class Export {
 };
 
 Result<std::string> find_plain_file(const ReadArguments& arguments) {
-  auto path = find_run(arguments, false);
+  auto path = find_run_anywhere(arguments);
   if (path && !status_of(*path).value_or(FileStatus{}).regular)
     return fail(format("{} is not a file that can be read twice", *path));
   return path;

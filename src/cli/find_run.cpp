@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "base/format.h"
 #include "config/settings.h"
 #include "history/recording_reader.h"
 #include "record/ci_environment.h"
+#include "record/remote_history.h"
 
 namespace runmeter {
 namespace {
@@ -47,6 +49,24 @@ Result<std::string> find_run(const ReadArguments& arguments, bool prefer_running
   }
   if (auto own = arguments.run.empty() ? find_own_latest(history, arguments.filter) : std::nullopt) return *own;
   return history.find(arguments.run, arguments.filter.project);
+}
+
+Result<std::string> choose_later(const Result<std::string>& local, const Result<std::string>& remote) {
+  if (!remote && remote.error().code == 404) return local;
+  if (!remote && !local) return fail(format("{}. On the server: {}", local.error().message, remote.error().message));
+  if (!remote || !local) return local ? local : remote;
+  const auto started = [](const std::string& path) { return read_identity(path).value_or(Identity{}).started_unix_us; };
+  return started(*remote) > started(*local) ? remote : local;
+}
+
+Result<std::string> find_run_anywhere(const ReadArguments& arguments) {
+  const auto local = find_run(arguments, false);
+  const auto server = load_settings().value_or(Settings{}).server;
+  const auto& run = arguments.run;
+  if (!server ||
+      (local && (run.empty() || *local == run || read_identity(*local).value_or(Identity{}).id.starts_with(run))))
+    return local;
+  return choose_later(local, RemoteHistory(*server).find(run, arguments.filter.project));
 }
 
 }  // namespace runmeter

@@ -4,6 +4,7 @@
 #include "cli/assess.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/server_list.h"
 #include "config/settings.h"
 #include "history/recording_reader.h"
 #include "render/json.h"
@@ -12,6 +13,11 @@
 namespace runmeter {
 
 int command_list(const ReadArguments& arguments) {
+  if (const auto server = arguments.local ? std::nullopt : load_settings().value_or(Settings{}).server) {
+    const auto listed = list_on_server(*server, arguments);
+    if (listed) return print(*listed);
+    notify(format("listing only this machine's runs: {}", listed.error().message));
+  }
   const auto home = find_home();
   if (!home) return complain(home.error());
   const History history(*home);

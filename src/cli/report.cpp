@@ -10,7 +10,7 @@
 namespace runmeter {
 
 int command_report(const ReadArguments& arguments) {
-  auto run = find_run(arguments, false).and_then(read_drawable);
+  auto run = find_run_anywhere(arguments).and_then(read_drawable);
   if (!run) return complain(run.error());
   const auto assessor = open_assessor(arguments.market);
   const auto past = assessor.find_past(run->report);

@@ -13,7 +13,7 @@
 namespace runmeter {
 
 int command_show(const ReadArguments& arguments) {
-  auto report = find_run(arguments, false).and_then(read_report);
+  auto report = find_run_anywhere(arguments).and_then(read_report);
   if (!report) return complain(report.error());
   report->verdict = open_assessor(arguments.market).assess(*report);
   if (arguments.markdown) return print(render_markdown(*report));

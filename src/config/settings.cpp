@@ -10,6 +10,7 @@
 #include "analysis/findings.h"
 #include "base/format.h"
 #include "base/scan.h"
+#include "config/server_address.h"
 #include "model/request.h"
 #include "os/environment.h"
 #include "os/file.h"
@@ -47,6 +48,7 @@ Result<> into(Settings& settings, std::string_view text) {
 constexpr auto kSettings = std::to_array<Setting>({
     {"project", "RUNMETER_PROJECT", into<as_text, &Settings::project>},
     {"dcgm", "RUNMETER_DCGM", into<as_text, &Settings::dcgm_url>},
+    {"server", "RUNMETER_SERVER", into<parse_server, &Settings::server>},
     {"interval", "RUNMETER_INTERVAL", into<parse_interval, &Settings::interval_us>},
     {"dedicated", "RUNMETER_DEDICATED", into<parse_flag, &Settings::dedicated>},
     {"history_limit", "RUNMETER_HISTORY_LIMIT", into<parse_history_limit, &Settings::history_limit_bytes>},

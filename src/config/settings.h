@@ -18,6 +18,7 @@ struct Settings {
   std::optional<std::string> project;
   std::optional<int64_t> interval_us;
   std::optional<std::string> dcgm_url;
+  std::optional<std::string> server;
   std::optional<bool> dedicated;
   int64_t history_limit_bytes = kDefaultHistoryLimit;
   Cloud cloud;

@@ -129,7 +129,7 @@ void Decoder::read_record(RecordType type, std::string_view payload) {
       run_.caches = decode_message<CachesRecord>(payload).caches;
       run_.caches.resize(std::min(run_.caches.size(), kMaxCaches));
       return;
-    case RecordType::gpu_poll:
+    case RecordType::of_helper:
     case RecordType::past_run:
       return;
   }

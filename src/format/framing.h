@@ -15,7 +15,7 @@ inline constexpr size_t kRecordHeaderSize = 12;
 inline constexpr size_t kMaxPayloadSize = (1U << 24U) - 1;
 
 enum class RecordType : uint8_t {
-  gpu_poll = 0,  // only from a helper process
+  of_helper = 0,  // only from a helper process
   identity = 1,
   machine = 2,
   series = 3,

@@ -64,7 +64,7 @@ struct Schema<GpuPoll> {
 
 std::string encode_poll(const GpuPoll& poll) {
   std::string bytes;
-  append_record(bytes, RecordType::gpu_poll, encode_message(poll));
+  append_record(bytes, RecordType::of_helper, encode_message(poll));
   return bytes;
 }
 

@@ -70,6 +70,7 @@ struct Schema<CiJob> {
     field(8, message.branch);
     field(9, message.pull_request);
     field(10, message.url);
+    field(11, message.runner);
   }
 };
 
@@ -108,6 +109,9 @@ struct Schema<Identity> {
     field(12, message.imported_from);
     field(13, message.ci);
     field(14, message.runs_on);
+    field(15, message.job_key);
+    field(16, message.rank);
+    field(17, message.user);
   }
 };
 

@@ -87,11 +87,11 @@ std::vector<PastRun> keep_those_before(const History& history, std::vector<PastR
     const double ended = to_seconds(identity.started_unix_us) + report.duration_s;
     end = std::ranges::upper_bound(runs, ended, {}, [](const PastRun& run) { return ended_unix_s(run); });
   }
-  const bool takes_proposals = !branch && identity.ci && !identity.ci->pull_request.empty();
+  const HistoryChoice choice{identity.of_pull_request(), branch};
   std::vector<PastRun> kept;
   for (auto run = std::make_reverse_iterator(end); run != runs.rend() && kept.size() < kRunsForSizing; ++run) {
-    if ((run->of_pull_request && !takes_proposals) || (branch && run->branch != *branch)) continue;
-    if (run->project == identity.project && find_recording(history, *run)) kept.push_back(std::move(*run));
+    if (choice.takes(*run) && run->project == identity.project && find_recording(history, *run))
+      kept.push_back(std::move(*run));
   }
   std::ranges::reverse(kept);
   return kept;

@@ -24,8 +24,7 @@ void index_runs(const History& history, std::string_view name, const std::vector
 void complete_index(const History& history);
 void mark_index(const History& history, bool complete);
 
-/// The runs of the same name and project that ended before this one, as many as sizing uses, oldest first. Those of
-/// pull requests count only for other pull requests, and not at all where a `branch` is named.
+/// The runs of the same name and project that ended before this one, as many as sizing uses, oldest first.
 std::vector<PastRun> find_runs_before(const History& history, const Report& report,
                                       const std::optional<std::string>& branch = {});
 /// The recording of the job's last run that has ended.

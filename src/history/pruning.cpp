@@ -9,6 +9,7 @@
 #include "base/format.h"
 #include "base/scan.h"
 #include "base/units.h"
+#include "history/outbox.h"
 #include "history/recording_reader.h"
 #include "history/recording_writer.h"
 
@@ -78,10 +79,12 @@ int64_t prune(const History& history, int64_t limit_bytes, std::string_view curr
   // Going a tenth below the limit spares the following runs this work.
   const int64_t goal = total > limit_bytes ? limit_bytes - (limit_bytes / 10) : total;
   const int64_t deadline_us = clock.monotonic_us() + kLongestPruning;
+  const Outbox outbox(history);
   int64_t pruned = 0;
   for (; !full.empty() && total > goal && clock.monotonic_us() < deadline_us; full.pop_back()) {
     const auto& [entry, space] = full.back();
-    if (entry.id() == current_id || !replace_with_summary(history, entry)) continue;
+    if (entry.id() == current_id || outbox.find(std::string(entry.id())) || !replace_with_summary(history, entry))
+      continue;
     total -= space;
     ++pruned;
   }

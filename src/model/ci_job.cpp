@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/format.h"
+#include "base/hash.h"
 #include "base/scan.h"
 
 namespace runmeter {
@@ -34,15 +35,14 @@ std::optional<int64_t> attempt_after(const std::string& retries) {
 
 CiJob on_github(const Variables& get, const std::string& shown_name) {
   const auto key = shown_name.empty() || !get("RUNMETER_MATRIX").empty() ? get("GITHUB_JOB") : shown_name;
-  // A workflow with no name goes by its path.
-  const auto workflow = after_prefix(get("GITHUB_WORKFLOW"), ".github/workflows/");
   CiJob job{.project = get("GITHUB_REPOSITORY"),
-            .job = join_known({workflow.empty() ? get("GITHUB_WORKFLOW") : workflow, key}, " / "),
+            .job = name_github_job(get("GITHUB_WORKFLOW"), key),
             .run = get("GITHUB_RUN_ID"),
             .job_id = get("RUNMETER_JOB_ID"),
             .attempt = parse_count(get("GITHUB_RUN_ATTEMPT")),
             .commit = get("GITHUB_SHA"),
-            .branch = get("GITHUB_HEAD_REF")};
+            .branch = get("GITHUB_HEAD_REF"),
+            .runner = get("RUNNER_NAME")};
   const auto ref = get("GITHUB_REF");
   const auto pull = after_prefix(ref, "refs/pull/");
   job.pull_request = pull.substr(0, pull.find('/'));
@@ -118,7 +118,8 @@ CiJob on_slurm(const Variables& get, const std::string& /*shown_name*/) {
           .job = among("bash interactive sbatch sh wrap zsh", name) ? "" : name,
           .run = first_of(get, {"SLURM_ARRAY_JOB_ID", "SLURM_JOB_ID"}),
           .job_id = get("SLURM_JOB_ID"),
-          .attempt = attempt_after(get("SLURM_RESTART_COUNT")).value_or(1)};
+          .attempt = attempt_after(get("SLURM_RESTART_COUNT")).value_or(1),
+          .runner = get("SLURM_CLUSTER_NAME")};
 }
 
 struct CiSystem {
@@ -163,6 +164,22 @@ std::optional<CiJob> identify_ci_job(const Variables& variables, const std::stri
     job.job += format(" ({})", leg.substr(0, kLongestText));
   job.url = job.url.starts_with("https://") || job.url.starts_with("http://") ? without_secrets(job.url) : "";
   return job;
+}
+
+std::string name_github_job(const std::string& workflow, const std::string& job) {
+  // A workflow with no name goes by its path.
+  const auto file = after_prefix(workflow, ".github/workflows/");
+  return join_known({file.empty() ? workflow : file, job}, " / ");
+}
+
+std::string key_of(const CiJob& job) {
+  if (!job.job_id.empty()) return join_known({job.system, job.system == "slurm" ? job.runner : "", job.job_id}, "/");
+  // A hook is not told the job's number.
+  return job.runner.empty() ? "" : format("{}/{}/{}", job.system, job.run, stable_id(job.runner + '\n' + job.job));
+}
+
+std::string with_attempt(const std::string& key, std::optional<int64_t> attempt) {
+  return attempt > 1 && !key.empty() ? format("{}#{}", key, attempt.value_or(1)) : key;
 }
 
 CiMarks find_ci_marks(const Variables& variables) {

@@ -20,6 +20,7 @@ struct CiJob {
   std::string branch;
   std::string pull_request;  // its number, or else the event that stands for it
   std::string url;
+  std::string runner;  // on GitHub, or the cluster of Slurm
 
   bool operator==(const CiJob&) const = default;
 };
@@ -29,6 +30,11 @@ using Variables = std::function<std::string(const char* name)>;
 
 /// Reads only listed names, since secrets share their prefixes. `shown_name` is the job's name by the runner's word.
 std::optional<CiJob> identify_ci_job(const Variables& variables, const std::string& shown_name = {});
+
+std::string name_github_job(const std::string& workflow, const std::string& job);
+/// What the job's scheduler and its recordings both know it by. Empty if too little is known.
+std::string key_of(const CiJob& job);
+std::string with_attempt(const std::string& key, std::optional<int64_t> attempt);
 
 /// How a job's processes are told from their neighbours.
 struct CiMarks {

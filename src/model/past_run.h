@@ -47,6 +47,17 @@ struct PastRun {
   bool operator==(const PastRun&) const = default;
 };
 
+/// Which of a job's runs make the history of another. Those of pull requests count only for other pull requests, and
+/// not at all where a branch is named.
+struct HistoryChoice {
+  bool for_pull_request = false;
+  std::optional<std::string> branch;
+
+  [[nodiscard]] bool takes(const PastRun& run) const {
+    return branch ? !run.of_pull_request && run.branch == *branch : !run.of_pull_request || for_pull_request;
+  }
+};
+
 /// What a job's runs are ordered by. Those with no date tie, and so keep their order.
 double ended_unix_s(const auto& run) {
   return run.started_unix_us > 0 ? (static_cast<double>(run.started_unix_us) / 1e6) + run.duration_s.value_or(0) : 0;

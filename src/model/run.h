@@ -63,6 +63,11 @@ struct Identity {
   std::string imported_from;  // the kind of file, if runmeter did not record it
   std::optional<CiJob> ci;
   std::string runs_on;  // the runner's label
+  std::string job_key;  // by which a server joins it with its scheduler's events and other nodes' recordings
+  int64_t rank = 0;     // among those
+  std::string user;
+
+  [[nodiscard]] bool of_pull_request() const { return ci && !ci->pull_request.empty(); }
 
   bool operator==(const Identity&) const = default;
 };

@@ -18,6 +18,21 @@ void Block::append(const Sample& sample) {
   times_us.push_back(sample.time_us);
 }
 
+void Block::extend(const Block& next) {
+  if (rows() == 0) first_number = next.first_number;
+  const size_t before = rows();
+  times_us.insert(times_us.end(), next.times_us.begin(), next.times_us.end());
+  columns.resize(std::max(columns.size(), next.columns.size()));
+  for (size_t index = 0; index < columns.size(); ++index) {
+    auto& [values, known] = columns[index];
+    values.resize(rows());
+    known.resize(rows());
+    if (index >= next.columns.size()) continue;
+    std::ranges::copy(next.columns[index].values, values.begin() + static_cast<ptrdiff_t>(before));
+    std::ranges::copy(next.columns[index].known, known.begin() + static_cast<ptrdiff_t>(before));
+  }
+}
+
 Block Block::slice(size_t first_row, size_t count) const {
   const auto part = [&](const auto& all) {
     const auto rest = std::span(all).subspan(first_row, std::min(count, rows() - first_row));

@@ -34,6 +34,8 @@ struct Block {
   [[nodiscard]] size_t rows() const { return times_us.size(); }
   [[nodiscard]] int64_t next_number() const { return first_number + std::ssize(times_us); }
   void append(const Sample& sample);
+  /// `next` follows this block's last row, if it has any.
+  void extend(const Block& next);
   [[nodiscard]] Block slice(size_t first_row, size_t count) const;
   void clear();
 

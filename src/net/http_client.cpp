@@ -43,6 +43,9 @@ Result<HttpClient> HttpClient::open(const std::string& url, const std::string& d
   curl_easy_setopt(handle.get(), CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(limits.body_bytes));
   curl_easy_setopt(handle.get(), CURLOPT_WRITEFUNCTION, append_within_limit);
   curl_easy_setopt(handle.get(), CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(handle.get(), CURLOPT_CONNECTTIMEOUT, limits.stall_s);
+  curl_easy_setopt(handle.get(), CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(handle.get(), CURLOPT_LOW_SPEED_TIME, 3 * limits.stall_s);
   if (limits.compressed) curl_easy_setopt(handle.get(), CURLOPT_ACCEPT_ENCODING, "");
   // A proxy's own loopback is never what was meant.
   const auto host = part_of(parsed, CURLUPART_HOST);
@@ -53,10 +56,29 @@ Result<HttpClient> HttpClient::open(const std::string& url, const std::string& d
 
 void HttpClient::bypass_proxy() { curl_easy_setopt(handle_.get(), CURLOPT_PROXY, ""); }
 
+void HttpClient::trust(const std::string& pem_file) {
+  curl_easy_setopt(handle_.get(), CURLOPT_CAINFO, pem_file.c_str());
+}
+
+void HttpClient::aim_at(const std::string& url) { curl_easy_setopt(handle_.get(), CURLOPT_URL, url.c_str()); }
+
 Result<std::string> HttpClient::request(const char* method, const std::string& header) {
-  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
-      header.empty() ? nullptr : curl_slist_append(nullptr, header.c_str()), curl_slist_free_all);
+  auto answer = exchange(method, std::span(&header, header.empty() ? 0 : 1), {});
+  if (!answer) return fail(answer.error());
+  if (answer->status != 200) return fail(Error{format("HTTP status {}", answer->status), answer->status});
+  return std::move(answer->body);
+}
+
+Result<HttpAnswer> HttpClient::exchange(const char* method, std::span<const std::string> header_lines,
+                                        std::string_view sent) {
+  std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(nullptr, curl_slist_free_all);
+  for (const auto& line : header_lines) headers.reset(curl_slist_append(headers.release(), line.c_str()));
   curl_easy_setopt(handle_.get(), CURLOPT_HTTPHEADER, headers.get());
+  curl_easy_setopt(handle_.get(), CURLOPT_HTTPGET, 1L);
+  if (!sent.empty()) {
+    curl_easy_setopt(handle_.get(), CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(sent.size()));
+    curl_easy_setopt(handle_.get(), CURLOPT_POSTFIELDS, sent.begin());
+  }
   curl_easy_setopt(handle_.get(), CURLOPT_CUSTOMREQUEST, method);
   Body body{.limit = limits_.body_bytes};
   curl_easy_setopt(handle_.get(), CURLOPT_WRITEDATA, &body);
@@ -67,8 +89,7 @@ Result<std::string> HttpClient::request(const char* method, const std::string& h
   if (code != CURLE_OK) return fail(curl_easy_strerror(code));
   long status = 0;
   curl_easy_getinfo(handle_.get(), CURLINFO_RESPONSE_CODE, &status);
-  if (status != 200) return fail(Error{format("HTTP status {}", status), static_cast<int>(status)});
-  return std::move(body.text);
+  return HttpAnswer{static_cast<int>(status), std::move(body.text)};
 }
 
 }  // namespace runmeter

@@ -1,11 +1,17 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 
 #include "base/result.h"
 
 namespace runmeter {
+
+struct HttpAnswer {
+  int status = 0;
+  std::string body;
+};
 
 /// Fetches one HTTP or HTTPS address again and again, over a kept connection. It follows no redirect.
 class HttpClient {
@@ -14,17 +20,24 @@ class HttpClient {
     size_t body_bytes = 0;
     long timeout_ms = 0;
     bool compressed = false;  // may the answer be; the limit is on what it unpacks to
+    long stall_s = 0;         // with no connection, or next to no bytes
   };
 
   /// `default_path` is used where the address has none.
   static Result<HttpClient> open(const std::string& url, const std::string& default_path, Limits limits);
 
   void bypass_proxy();
+  /// These authorities, in place of the system's.
+  void trust(const std::string& pem_file);
+  /// Another address of the same server.
+  void aim_at(const std::string& url);
 
   /// An error never holds the address's password. Its code is the HTTP status, where there was one.
   Result<std::string> get() { return request("GET", {}); }
   /// With no body. `header` is one line, or empty.
   Result<std::string> request(const char* method, const std::string& header);
+  /// Any status is an answer. `sent` goes with a POST.
+  Result<HttpAnswer> exchange(const char* method, std::span<const std::string> header_lines, std::string_view sent);
 
  private:
   using Handle = std::unique_ptr<void, void (*)(void*)>;

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "config/settings.h"
 #include "history/job_index.h"
+#include "history/outbox.h"
 #include "history/pruning.h"
 
 namespace runmeter {
@@ -130,6 +131,9 @@ void Archive::keep_history_within_limit(const Run& run, const Clock& clock) {
   const auto tally = update_tally();
   if (!in_history_ || !history_limit_ || (tally && *tally <= *history_limit_)) return;
   const int64_t pruned = prune(*history_, *history_limit_, run.identity.id, clock);
+  if (const auto unsent = pruned == 0 && tally ? std::ssize(Outbox(*history_).list()) : 0; unsent > 0)
+    notices_.push_back(format("the history is over its limit, and keeps {} whole; see runmeter push",
+                              format_count(unsent, "unsent run", "unsent runs")));
   if (pruned == 0) return;
   notices_.push_back(format("the history passed its limit of {}, so {} only a summary; set history_limit to keep more",
                             format_bytes(static_cast<double>(*history_limit_)),

@@ -23,6 +23,10 @@ class Archive {
   void add_block(const Run& run, const Block& block);
   void finish(const Run& run, const Block& rest);
   void discard(const Identity& identity);
+  /// Empty if nothing is being written that can be read back.
+  [[nodiscard]] std::string live_path() const {
+    return writer_ && writer_->path() != "/dev/null" ? writer_->path() : "";
+  }
   [[nodiscard]] const std::string& saved_path() const { return saved_path_; }
   /// Enters the run among its job's, if the history has it.
   void index(const Identity& identity, const PastRun& run) const;

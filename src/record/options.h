@@ -19,6 +19,7 @@ struct RecordOptions {
   Request request;
   std::optional<std::string> output;
   std::optional<std::string> dcgm_url;
+  std::optional<std::string> server;
   Cloud cloud;
   std::string runs_on;
   bool rented = false;  // by the label, the machine was rented for the job

@@ -11,6 +11,7 @@
 #include "record/assessor.h"
 #include "record/ci_environment.h"
 #include "record/find_cloud.h"
+#include "record/job_key.h"
 #include "record/naming.h"
 
 namespace runmeter {
@@ -52,6 +53,7 @@ Identity identify(const Root& root, const Launch& launch, const Settings& settin
   if (identity.project.empty()) identity.project = default_project(working_directory());
   if (identity.target == Target::command || identity.target == Target::job) identity.layout = read_own_layout();
   if (!options.record_arguments) identity.command.resize(std::min<size_t>(identity.command.size(), 1));
+  place_in_fleet(identity, own_variables());
   return identity;
 }
 
@@ -127,6 +129,11 @@ Recorder::Recorder(const System& system, const Launch& launch, const Result<Sett
   archive_ = std::make_unique<Archive>(run_.identity, launch.options.output,
                                        loaded ? std::optional(settings_.history_limit_bytes) : std::nullopt);
   archive_->add_sample(run_, readings_.sample());
+  if (const auto& server = launch.options.server ? launch.options.server : settings_.server) {
+    const auto path = archive_->live_path();
+    if (!path.empty()) link_.emplace(*server, run_.identity, path, launch.subject.reaper);
+    if (path.empty()) notices_.push_back(format("only a run that is saved can be sent to {}", *server));
+  }
   next_sample_us_ = cadence_.next_sample(0);
   next_look_us_ = cadence_.next_look(0, {.own_cpu_us = launch.own_cpu_us});
   // A command that ends at once is spared the cost.
@@ -202,6 +209,7 @@ void Recorder::step() {
       block_.clear();
       release_idle_pages();
     }
+    if (link_) link_->listen();
     next_sample_us_ = cadence_.next_sample(now_us);
   }
   watch_tools();
@@ -250,12 +258,17 @@ void Recorder::save(Report& report) {
   archive_->add_sample(run_, readings_.sample());
   archive_->finish(run_, block_);
   archive_->index(run_.identity, to_past_run(report));
-  if (!quiet_ && Assessor::is_worth_it(report)) report.verdict = Assessor(settings_, notices_).assess_at_exit(report);
+  if (auto notice = link_ ? link_->finish(archive_->saved_path()) : std::nullopt)
+    notices_.push_back(std::move(*notice));
+  if (!quiet_ && Assessor::is_worth_it(report))
+    report.verdict =
+        Assessor(settings_, notices_).assess_at_exit(report, link_ ? link_->history() : std::vector<PastRun>{});
   archive_->keep_history_within_limit(run_, *clock_);
 }
 
 void Recorder::discard() {
   if (inbox_) inbox_->remove();
+  if (link_) link_->discard();
   archive_->discard(run_.identity);
 }
 

@@ -17,6 +17,7 @@
 #include "record/job_messages.h"
 #include "record/ninja_watch.h"
 #include "record/options.h"
+#include "record/server_link.h"
 
 namespace runmeter {
 
@@ -91,6 +92,7 @@ class Recorder {
   std::optional<CcacheWatch> ccache_;
   Cadence cadence_;
   std::unique_ptr<Archive> archive_;
+  std::optional<ServerLink> link_;
   Summarizer summarizer_;
   Block block_;
   bool started_up_ = false;

@@ -68,6 +68,7 @@ void add_identity(Json& json, const Report& report) {
   for (const auto& label : identity.labels) json["labels"][label.key] = label.value;
   json["ci"] = identity.ci ? ci_json(*identity.ci) : Json();
   json["runs_on"] = text_or_null(identity.runs_on);
+  json["user"] = text_or_null(identity.user);
   json["parent_id"] = text_or_null(identity.parent_id);
   json["started_at"] = time_or_null(identity.started_unix_us);
   json["imported_from"] = text_or_null(identity.imported_from);

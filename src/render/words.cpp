@@ -26,7 +26,7 @@ std::string signal_name(int64_t signal) {
 
 }  // namespace
 
-std::string_view name_of(State state) { return name_among(state, {"running", "finished", "lost"}); }
+std::string_view name_of(State state) { return name_among(state, {"running", "finished", "lost", "queued"}); }
 std::string_view name_of(Target target) {
   return name_among(target, {"command", "process", "cgroup", "host", "job", "runner"});
 }

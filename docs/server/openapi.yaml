@@ -1,0 +1,462 @@
+openapi: 3.1.0
+info:
+  title: runmeter
+  version: "1"
+  description: >
+    Each operation's x-roles are those that may call it besides superusers; nobody is a caller with no token. Times are
+    RFC 3339, or in requests also Unix seconds. A parameter that is not listed is refused. Later releases add keys.
+security: [{token: []}, {session: []}]
+paths:
+  /api/v1/jobs:
+    get:
+      summary: Jobs, filtered, sorted and paged
+      x-roles: [member]
+      parameters:
+        - &project {name: project, in: query, schema: {type: string}}
+        - &name {name: name, in: query, schema: {type: string}}
+        - &application {name: application, in: query, schema: {type: string}, description: The same as name}
+        - &user {name: user, in: query, schema: {type: string}}
+        - &worker {name: worker, in: query, schema: {type: string}}
+        - &search {name: search, in: query, schema: {type: string}, description: Part of the name in any case}
+        - &state {name: state, in: query, explode: false, schema: {type: array, items: {$ref: "#/components/schemas/State"}}}
+        - &kind {name: kind, in: query, explode: false, schema: {type: array, items: {$ref: "#/components/schemas/Kind"}}}
+        - &outcome {name: outcome, in: query, explode: false, schema: {type: array, items: {$ref: "#/components/schemas/Outcome"}}}
+        - &from {name: from, in: query, schema: {type: string}, description: Of a job's start; until it starts of its queueing}
+        - &to {name: to, in: query, schema: {type: string}}
+        - &window {name: window, in: query, schema: {type: string, examples: [24h]}, description: In place of from}
+        - name: sort
+          in: query
+          description: A Figure or started_at, with a minus for the largest first. Jobs that lack it come last.
+          schema: {type: string, default: -started_at, examples: [-memory.peak_bytes]}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 20}}
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema:
+                required: [jobs, total, hidden]
+                properties:
+                  jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
+                  total: {type: integer}
+                  hidden: &hidden
+                    description: A member's count of other projects' jobs. Null under any filter but state and time.
+                    oneOf: [{type: "null"}, {$ref: "#/components/schemas/StateCounts"}]
+        default: &error {$ref: "#/components/responses/Error"}
+  /api/v1/jobs/{id}:
+    parameters:
+      - &job
+        name: id
+        in: path
+        required: true
+        description: Of the job or of one of its recordings, or the start of one. A job's id means its first recording.
+        schema: {type: string}
+    get:
+      summary: A job's report, with its verdict
+      x-roles: [member]
+      responses:
+        "200": {description: The report, content: {application/json: {schema: {$ref: "#/components/schemas/Report"}}}}
+        default: *error
+  /api/v1/jobs/{id}/series:
+    parameters: [*job]
+    get:
+      summary: A recording's series at a chosen resolution
+      x-roles: [member]
+      parameters:
+        - {name: points, in: query, description: At most, schema: {type: integer, minimum: 1, maximum: 4096, default: 1000}}
+        - {name: keys, in: query, explode: false, schema: {type: array, items: {type: string}, examples: [[cpu.total_us]]}}
+        - {name: from_s, in: query, description: Since the start, schema: {type: number}}
+        - {name: to_s, in: query, schema: {type: number}}
+      responses:
+        "200":
+          description: Each point stands for the time since the one before it. Null is not known.
+          content:
+            application/json:
+              schema:
+                required: [recording, samples_a_point, times_s, series]
+                properties:
+                  recording: {type: string}
+                  samples_a_point: {type: integer}
+                  times_s: {type: array, items: {type: number}}
+                  series:
+                    type: array
+                    items:
+                      required: [key, device, unit, rate, mean]
+                      properties:
+                        key: &text {type: string}
+                        device: *text
+                        unit: *text
+                        rate: {type: boolean, description: A counter that is given as its unit a second}
+                        mean: &numbers {type: array, items: &amount {type: [number, "null"]}}
+                        max: {type: array, items: *amount, description: Where a point has several samples}
+        default: *error
+  /api/v1/jobs/{id}/recording:
+    parameters: [*job]
+    get:
+      summary: A recording's file, which runmeter show, report and export read
+      x-roles: [member]
+      responses:
+        "200": &binary {description: Records in the recording format, content: {application/octet-stream: {}}}
+        default: *error
+  /api/v1/aggregates:
+    get:
+      summary: Counts, sums and percentiles of jobs
+      description: Nested jobs are left out. With no token, only of public projects, and only by project, state and time.
+      x-roles: [nobody, member]
+      parameters:
+        - *project
+        - *name
+        - *application
+        - *user
+        - *worker
+        - *search
+        - *state
+        - *kind
+        - *outcome
+        - *from
+        - *to
+        - *window
+        - {name: by, in: query, explode: false, schema: {type: array, items: {enum: [project, application, user, worker]}}}
+        - {name: step, in: query, description: Also group by time in steps of this length, schema: {type: string, examples: [1h]}}
+        - name: figures
+          in: query
+          explode: false
+          schema: {type: array, items: {$ref: "#/components/schemas/Figure"}, default: [duration_s, cpu.seconds, memory.peak_bytes]}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 100}}
+      responses:
+        "200":
+          description: The groups with the most jobs, of `total` groups
+          content:
+            application/json:
+              schema:
+                required: [groups, total, hidden]
+                properties:
+                  total: {type: integer}
+                  hidden: *hidden
+                  groups:
+                    type: array
+                    items:
+                      required: [jobs, states, outcomes, figures]
+                      additionalProperties: false
+                      properties:
+                        project: &maybe {type: [string, "null"]}
+                        application: *maybe
+                        user: *maybe
+                        worker: *maybe
+                        from: *text
+                        jobs: {type: integer}
+                        states: {$ref: "#/components/schemas/StateCounts"}
+                        outcomes: {propertyNames: {$ref: "#/components/schemas/Outcome"}, additionalProperties: {type: integer}}
+                        figures:
+                          propertyNames: {$ref: "#/components/schemas/Figure"}
+                          additionalProperties:
+                            description: Of the jobs that have the figure. Percentiles are exact, by nearest rank.
+                            required: [count, sum, mean, p50, p90, p99, max]
+                            additionalProperties: *amount
+        default: *error
+  /api/v1/stream:
+    get:
+      summary: Jobs as they change, as server-sent events
+      description: >
+        An event `reset` comes first, and whenever too much has changed: read the lists anew. An event `job` has a
+        job's identity, state and Figures, at most four times a second.
+      x-roles: [member]
+      parameters: [*project, *name, *application, *user, *worker]
+      responses:
+        "200": {description: It ends when the caller's token does, content: {text/event-stream: {}}}
+        default: *error
+  /api/v1/recordings/{id}:
+    parameters: [&id {name: id, in: path, required: true, schema: {type: string}}]
+    post:
+      summary: Add a piece of a recording
+      x-roles: [ingest, agent, worker]
+      parameters:
+        - {name: from, in: query, description: The server's next sample as the sender knows it, schema: {type: integer, default: 0}}
+        - {name: last, in: query, description: Nothing more will come, schema: &flag {enum: [0, 1]}}
+        - {name: same_project, in: query, description: Refuse it if the token is for another project, schema: *flag}
+      requestBody: {content: {application/octet-stream: {}}}
+      responses:
+        "200": {description: It is on disk, content: &receipt {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}}
+        "409": {description: Nothing was stored; go on from next_sample, content: *receipt}
+        default: *error
+  /api/v1/events:
+    post:
+      summary: Tell of jobs, as their scheduler
+      x-roles: [ingest, agent, worker]
+      requestBody:
+        content:
+          application/json:
+            schema: {properties: {events: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Event"}}}}
+      responses:
+        "200": &stored
+          description: All are on disk. For each, its job's id.
+          content: {application/json: {schema: {required: [jobs], properties: {jobs: &texts {type: array, items: *text}}}}}
+        default: *error
+  /api/v1/webhooks/github:
+    post:
+      summary: GitHub's workflow_job webhook, signed with RUNMETER_GITHUB_SECRET
+      x-roles: &anyone [nobody, member, ingest, agent, worker, monitor]
+      security: []
+      parameters:
+        - {name: X-Hub-Signature-256, in: header, required: true, schema: *text}
+        - {name: X-GitHub-Event, in: header, required: true, schema: *text}
+      requestBody: {content: {application/json: {}, application/x-www-form-urlencoded: {}}}
+      responses: {"200": *stored, default: *error}
+  /api/v1/history:
+    get:
+      summary: The figures of a job's last 50 runs, for advice
+      x-roles: [member, ingest]
+      parameters:
+        - {name: name, in: query, required: true, schema: *text}
+        - *project
+        - {name: branch, in: query, schema: *text}
+        - {name: pull_request, in: query, description: Runs of pull requests count too, schema: *flag}
+        - {name: before, in: query, schema: *text}
+        - {name: except, in: query, description: A recording's id, schema: *text}
+      responses: {"200": *binary, default: *error}
+  /api/v1/history/{id}:
+    parameters: [*id]
+    get:
+      summary: One run's summary, without its host, command, labels, programs, phases and own metrics
+      x-roles: [member, ingest]
+      responses: {"200": *binary, default: *error}
+  /api/v1/workers:
+    get:
+      summary: Workers, each with its last heartbeat
+      x-roles: [member]
+      responses:
+        "200":
+          description: By name
+          content:
+            application/json:
+              schema:
+                required: [workers]
+                properties:
+                  workers:
+                    type: array
+                    items:
+                      $ref: "#/components/schemas/Heartbeat"
+                      required: [name, connected, first_heard_at, heard_at, slots, system, features, figures]
+                      properties: {name: *text, connected: {type: boolean}, first_heard_at: *text, heard_at: *text}
+        default: *error
+  /api/v1/workers/{worker}/history:
+    parameters: [&hostname {name: worker, in: path, required: true, schema: *text}]
+    get:
+      summary: A worker's figures over time, by default for a day
+      x-roles: [member]
+      parameters: [*from, *to, *window, {name: points, in: query, schema: {type: integer, minimum: 1, maximum: 5000, default: 500}}]
+      responses:
+        "200":
+          description: Means in steps of whole minutes
+          content:
+            application/json:
+              schema:
+                required: [from, step_s, connected, figures]
+                properties:
+                  from: *text
+                  step_s: {type: integer}
+                  connected: {type: array, items: {type: number}, description: The share of each step's minutes with a heartbeat}
+                  figures: {additionalProperties: *numbers}
+        default: *error
+  /api/v1/workers/{worker}/heartbeat:
+    parameters: [*hostname]
+    post:
+      summary: Say that a worker is there
+      x-roles: [agent, worker]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Heartbeat"}}}}
+      responses:
+        "200": &done {description: Done, content: {application/json: {schema: {type: object}}}}
+        default: *error
+  /api/v1/projects:
+    get:
+      summary: The projects that the caller sees
+      x-roles: [nobody, member]
+      responses:
+        "200":
+          description: By name
+          content:
+            application/json:
+              schema: {required: [projects], properties: {projects: {type: array, items: {$ref: "#/components/schemas/Project"}}}}
+        default: *error
+  /api/v1/projects/{project}:
+    parameters: [&of {name: project, in: path, required: true, description: With any slash as %2F, schema: *text}]
+    put:
+      summary: Make a project public or private
+      x-roles: []
+      requestBody: {content: {application/json: {schema: {required: [public], properties: {public: {type: boolean}}}}}}
+      responses:
+        "200": {description: The project, content: {application/json: {schema: {$ref: "#/components/schemas/Project"}}}}
+        default: *error
+  /api/v1/projects/{project}/members:
+    parameters: [*of]
+    get:
+      summary: A project's members
+      x-roles: []
+      responses: &members
+        "200": {description: Its members, content: {application/json: {schema: {required: [members], properties: {members: *texts}}}}}
+        default: *error
+  /api/v1/projects/{project}/members/{user}:
+    parameters: [*of, {name: user, in: path, required: true, schema: *text}]
+    put: {summary: Add a member, x-roles: [], responses: *members}
+    delete: {summary: Remove a member, x-roles: [], responses: *members}
+  /api/v1/tokens:
+    get:
+      summary: Tokens and sessions, without their secrets
+      x-roles: []
+      responses:
+        "200":
+          description: Oldest first
+          content:
+            application/json:
+              schema: {required: [tokens], properties: {tokens: {type: array, items: {$ref: "#/components/schemas/Token"}}}}
+        default: *error
+    post:
+      summary: Make a token
+      x-roles: []
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/NewToken"}}}}
+      responses:
+        "201":
+          description: The only time that its secret is given
+          content: {application/json: {schema: {$ref: "#/components/schemas/Token", required: [token], properties: {token: *text}}}}
+        default: *error
+  /api/v1/tokens/{id}:
+    parameters: [*id]
+    delete: {summary: Revoke a token and its sessions, x-roles: [], responses: {"200": *done, default: *error}}
+  /api/v1/session:
+    get:
+      summary: Who the caller is
+      x-roles: *anyone
+      responses: &caller
+        "200":
+          description: The caller
+          content:
+            application/json:
+              schema: {required: [role, user, project, node], properties: {role: *text, user: *maybe, project: *maybe, node: *maybe}}
+        default: *error
+    post: {summary: Get a cookie for a token, x-roles: [member], responses: *caller}
+    delete: {summary: Sign out, x-roles: [member], responses: {"200": *done, default: *error}}
+  /api/v1/clean-up:
+    get:
+      summary: How the deep clean-up stands
+      x-roles: []
+      responses:
+        "200": &cleaning
+          description: The figures are of the last one since the server started
+          content:
+            application/json:
+              schema:
+                required: [running, finished_at, reduced_recordings, reclaimed_bytes]
+                properties: {running: {type: boolean}, finished_at: *maybe, reduced_recordings: *amount, reclaimed_bytes: *amount}
+        default: *error
+    post: {summary: Apply retention now and give unused space back, x-roles: [], responses: {"202": *cleaning, default: *error}}
+  /api/v1/openapi.yaml:
+    get: {summary: This description, x-roles: *anyone, responses: {"200": {description: It, content: {application/yaml: {}}}, default: *error}}
+  /metrics:
+    get: {summary: For Prometheus, x-roles: [monitor], responses: &plain {"200": {description: Text, content: {text/plain: {}}}, default: *error}}
+  /healthz:
+    get: {summary: Whether the store can be read, x-roles: *anyone, responses: *plain}
+  /sign-in:
+    get:
+      summary: The one-time link of the first start
+      x-roles: *anyone
+      parameters: [{name: code, in: query, required: true, schema: *text}]
+      responses: {"303": {description: With the session's cookie, content: {text/plain: {}}}, default: *error}
+  /:
+    get: {summary: Links to the API, x-roles: *anyone, responses: {"200": {description: A page, content: {text/html: {}}}, default: *error}}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+    session: {type: apiKey, in: cookie, name: runmeter_session}
+  responses:
+    Error:
+      description: Nothing was changed. 429 and 503 come with Retry-After.
+      content: {application/json: {schema: {required: [error], properties: {error: *text}}}}
+  schemas:
+    State: {enum: [queued, running, finished, lost]}
+    Kind: {enum: [build, evaluation]}
+    Outcome: {enum: [unknown, succeeded, failed, cancelled, out_of_memory]}
+    Figure:
+      enum: [duration_s, cpu.seconds, cpu.mean_cores, cpu.peak_cores, memory.peak_bytes, memory.mean_bytes, disk.read_bytes,
+             disk.write_bytes, gpu.held_seconds, gpu.idle_seconds, cost.usd, timing.dependency_wait_s, timing.queue_wait_s,
+             timing.worker_tail_s, timing.transit_s]
+    StateCounts: {type: object, required: [queued, running, finished, lost], additionalProperties: {type: integer}}
+    Job:
+      description: What runmeter list --json gives of a run, and these.
+      required: [id, name, project, state, kind, outcome, user, worker, nested, started_at, duration_s, samples, exit, cpu, memory,
+                 disk, network, gpu, cost, timing, scheduler, imbalance]
+      properties:
+        id: {type: string, pattern: "^[0-9a-f]{16}$"}
+        state: {$ref: "#/components/schemas/State"}
+        kind: {$ref: "#/components/schemas/Kind"}
+        outcome: {oneOf: [{type: "null"}, {$ref: "#/components/schemas/Outcome"}]}
+        user: *maybe
+        worker: *maybe
+        nested: {type: boolean, description: It ran inside another recorded job}
+        duration_s: *amount
+        timing: {type: object, required: [dependency_wait_s, queue_wait_s, worker_tail_s, transit_s], additionalProperties: *amount}
+        scheduler:
+          type: [object, "null"]
+          required: [job, attempt, url, queued_at, ready_at, assigned_at, started_at, finished_at]
+          properties:
+            scores: {type: array, items: {required: [name, value]}}
+            spans: {type: array, items: {required: [name, from, to, bytes]}}
+        imbalance: {type: [object, "null"], required: [cpu, memory, gpu], additionalProperties: *amount}
+    Report:
+      description: What runmeter show --json gives of a run, and a Job's keys.
+      $ref: "#/components/schemas/Job"
+      required: [recordings, findings, advice, history, phases, programs, caches]
+      properties:
+        recordings: {type: array, items: {required: [id, node, rank, state, samples, cpu_share, gpu_share, duration_s]}}
+    Receipt:
+      required: [next_sample, complete, project]
+      properties: {next_sample: {type: integer}, complete: {type: boolean}, project: *text}
+    Event:
+      required: [job, mark, at]
+      additionalProperties: false
+      properties:
+        job: {type: [string, integer], description: The scheduler's key for it}
+        attempt: {type: integer, default: 1}
+        alias: {type: string, description: Another key that its recordings may have}
+        project: *text
+        mark: {enum: [queued, ready, assigned, started, finished]}
+        at: &time {type: [string, number]}
+        name: *text
+        kind: {$ref: "#/components/schemas/Kind"}
+        user: *text
+        worker: *text
+        url: *text
+        request: {additionalProperties: false, properties: {cpus: *amount, memory_bytes: *amount, gpus: *amount}}
+        outcome: {$ref: "#/components/schemas/Outcome"}
+        scores: {type: object, additionalProperties: {type: number}}
+        spans: {type: array, items: {required: [name, from], properties: {name: *text, from: *time, to: *time, bytes: *amount}}}
+        caches:
+          type: array
+          items:
+            description: Totals so far
+            required: [name]
+            properties: {name: *text, hits: *amount, misses: *amount, mean_latency_s: *amount, received_bytes: *amount,
+                         sent_bytes: *amount, stored_bytes: *amount}
+    Heartbeat:
+      properties:
+        slots: *amount
+        system: *maybe
+        features: *texts
+        cpus: *amount
+        memory_bytes: *amount
+        figures:
+          propertyNames:
+            enum: [busy_slots, cpu_cores, memory_used_bytes, disk_used_bytes, disk_read_bytes_per_s, disk_write_bytes_per_s,
+                   received_bytes_per_s, sent_bytes_per_s]
+          additionalProperties: *amount
+    Project: {required: [name, public], properties: {name: *text, public: {type: boolean}}}
+    NewToken:
+      required: [role]
+      properties:
+        role: {enum: [superuser, member, ingest, agent, worker, monitor]}
+        name: *maybe
+        user: *maybe
+        project: *maybe
+        node: *maybe
+        expires_at: *maybe
+    Token: {$ref: "#/components/schemas/NewToken", required: [id, session, created_at], properties: {id: *text, session: {type: boolean}}}

@@ -1,0 +1,165 @@
+#include "base/scan.h"
+#include "cli/options.h"
+#include "config/server_address.h"
+#include "daemon/commands.h"
+#include "os/environment.h"
+
+namespace runmeter {
+namespace {
+
+void add_data_option(CLI::App& app, std::string& data) {
+  if (const auto home = find_home()) data = *home + "/server";
+  data = get_variable("RUNMETER_DATA").value_or(data);
+  add(app, "--data", "DIR", "The server's folder (default: server in RUNMETER_HOME)", parse_text, data)
+      ->required(data.empty());
+}
+
+std::string choose_server(const std::optional<std::string>& flag) {
+  const auto settings = flag ? Settings{.server = flag} : load_settings();
+  if (!settings) throw CLI::ValidationError(settings.error().message);
+  if (!settings->server) throw CLI::ValidationError("name the server with --server or RUNMETER_SERVER");
+  return settings->server.value_or("");
+}
+
+Result<ListenOptions> parse_listen(const std::string& text) {
+  const size_t colon = text.rfind(':');
+  const auto port = parse_count(text.substr(colon + 1)).value_or(-1);
+  if (port < 0 || port > UINT16_MAX) return fail(format("'{}' is not HOST:PORT, as in 0.0.0.0:7480", text));
+  ListenOptions options{.port = static_cast<uint16_t>(port)};
+  if (colon != std::string::npos && colon > 0) options.host = text.substr(0, colon);
+  std::erase_if(options.host, [](char c) { return c == '[' || c == ']'; });
+  return options;
+}
+
+/// Someone who writes 30 means days, and would lose every series at once.
+Result<int64_t> parse_age(const std::string& text) {
+  return parse_number(text) ? fail(format("{} would be seconds; give a unit, as in 30d", text)) : parse_duration(text);
+}
+
+Result<Role> parse_token_role(const std::string& text) {
+  const auto role = parse_role(to_lower(text));
+  return role ? Result<Role>(*role)
+              : fail(format("'{}' is none of superuser, member, ingest, agent, worker and monitor", text));
+}
+
+auto add_to(std::vector<std::string>& list) {
+  return [&list](const std::string& value) { list.push_back(value); };
+}
+
+int enter_serve(CLI::App& app, Words words) {
+  ServerOptions options;
+  auto& listen = options.listen;
+  add_data_option(app, options.data);
+  add_each(app, "--listen", "HOST:PORT", "Default: 127.0.0.1:7480", parse_listen,
+           [&](const ListenOptions& given) { std::tie(listen.host, listen.port) = std::tie(given.host, given.port); });
+  auto* certificate = add(app, "--tls-cert", "FILE", "Serve HTTPS with this PEM chain", parse_text, listen.certificate);
+  certificate->needs(add(app, "--tls-key", "FILE", "Its private key", parse_text, listen.key)->needs(certificate));
+  auto* proxy =
+      add_each(app, "--trusted-proxy", "ADDRESS", "Take the user's name from this IP address; may be repeated",
+               parse_text, add_to(options.proxies));
+  add(app, "--user-header", "NAME", "The proxy's header (default: X-Forwarded-User)", parse_text, options.proxy_header)
+      ->needs(proxy);
+  add_each(app, "--superuser", "USER", "One of the proxy's users; may be repeated", parse_text,
+           add_to(options.superusers))
+      ->needs(proxy);
+  add(app, "--thin-after", "AGE", "Then keep thinned series, as in 30d (default: never)", parse_age,
+      options.retention.thin_after_us);
+  add(app, "--summarize-after", "AGE", "Then keep only summaries (default: never)", parse_age,
+      options.retention.summarize_after_us);
+  add(app, "--keep-workers", "AGE", "Of the workers' history (default: 90d)", parse_age, options.retention.workers_us);
+  add(app, "--lost-after", "TIME", "A recording that is silent this long is lost (default: 5m)", parse_duration,
+      options.lost_after_us);
+  add(app, "--timeout", "TIME", "For a client to send or take a request (default: 30s)", parse_duration,
+      listen.patience_us);
+  add(app, "--rate-limit", "N", "Requests a second for each token (default: 20000)", parse_positive,
+      options.rate_limit);
+  parse(app, std::move(words));
+  const auto settings = load_settings();
+  if (!settings) return complain(settings.error(), kBadUsage);
+  options.settings = *settings;
+  options.github_secret = get_variable("RUNMETER_GITHUB_SECRET").value_or("");
+  return command_serve(std::move(options));
+}
+
+int enter_token_create(CLI::App& app, Words words) {
+  std::string data;
+  Token token;
+  add_data_option(app, data);
+  add(app, "--role", "ROLE", "superuser, member, ingest, agent, worker or monitor", parse_token_role, token.role)
+      ->required();
+  add(app, "--project", "NAME", "Of an ingest or member token", parse_text, token.project);
+  add(app, "--user", "NAME", "Of a member, whose projects it then sees", parse_text, token.user);
+  add(app, "--node", "HOSTNAME", "Of an agent or worker (default: the first that uses it)", parse_text, token.node);
+  add(app, "--name", "TEXT", "What it is for", parse_text, token.name);
+  add_each(app, "--expires-in", "AGE", "As in 90d (default: never)", parse_age,
+           [&](int64_t age_us) { token.expires_us = system_clock().unix_us() + age_us; });
+  parse(app, std::move(words));
+  return command_token_create(data, token);
+}
+
+int enter_token_list(CLI::App& app, Words words) {
+  std::string data;
+  bool json = false;
+  add_data_option(app, data);
+  app.add_flag("--json", json, "Print JSON");
+  parse(app, std::move(words));
+  return command_token_list(data, json);
+}
+
+int enter_token_revoke(CLI::App& app, Words words) {
+  std::string data;
+  std::string id;
+  app.add_option("ID", id, "As runmeter token list gives it")->type_name("")->required();
+  add_data_option(app, data);
+  parse(app, std::move(words));
+  return command_token_revoke(data, id);
+}
+
+int enter_backup(CLI::App& app, Words words) {
+  std::string data;
+  std::string destination;
+  app.add_option("FOLDER", destination, "A new one, which runmeter serve --data can use")->type_name("")->required();
+  add_data_option(app, data);
+  parse(app, std::move(words));
+  return command_backup(data, destination);
+}
+
+int enter_push(CLI::App& app, Words words) {
+  Words runs;
+  std::optional<std::string> server;
+  app.add_option("RUN", runs, "Files, ids or names (default: all that the server has yet to get)")->type_name("");
+  add_server_option(app, server);
+  parse(app, std::move(words));
+  return command_push(choose_server(server), runs);
+}
+
+int enter_agent(CLI::App& app, Words words) {
+  AgentOptions options;
+  std::optional<std::string> server;
+  add_server_option(app, server);
+  add(app, "--slots", "N", "How many jobs this machine takes at once (default: 1)", parse_positive, options.slots);
+  add_each(app, "--feature", "NAME", "What it offers, as in kvm; may be repeated", parse_text,
+           add_to(options.features));
+  add(app, "--interval", "SECONDS", "Between heartbeats (default: 15)", parse_interval, options.interval_us);
+  parse(app, std::move(words));
+  options.server = choose_server(server);
+  return command_agent(options);
+}
+
+}  // namespace
+
+int run_daemon_command_line(std::vector<std::string> words) {
+  using Enter = int (*)(CLI::App&, Words);
+  static const std::map<std::string, Enter> subcommands = {{"serve", enter_serve},
+                                                           {"token create", enter_token_create},
+                                                           {"token list", enter_token_list},
+                                                           {"token revoke", enter_token_revoke},
+                                                           {"backup", enter_backup},
+                                                           {"push", enter_push},
+                                                           {"agent", enter_agent}};
+  const auto found = words.empty() ? subcommands.end() : subcommands.find(words[0]);
+  if (found == subcommands.end()) return complain({"runmeterd is started by runmeter; see runmeter --help"}, kBadUsage);
+  return enter_subcommand({found->first, "", found->second}, {words.begin() + 1, words.end()});
+}
+
+}  // namespace runmeter

@@ -1,0 +1,33 @@
+#pragma once
+
+// runmeterd's subcommands. They return the exit status.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/options.h"
+#include "store/accounts.h"
+
+namespace runmeter {
+
+struct AgentOptions {
+  std::string server;
+  std::optional<int64_t> slots;
+  std::vector<std::string> features;
+  int64_t interval_us = 15 * kSecond;
+};
+
+int command_serve(ServerOptions options);
+int command_token_create(const std::string& data, Token token);
+int command_token_list(const std::string& data, bool json);
+int command_token_revoke(const std::string& data, const std::string& id);
+int command_backup(const std::string& data, const std::string& destination);
+int command_push(const std::string& server, const std::vector<std::string>& runs);
+int command_agent(const AgentOptions& options);
+
+/// What runmeter starts for its own ends. Nothing if the words are none of those.
+std::optional<int> run_helper(const std::vector<std::string>& words);
+int run_daemon_command_line(std::vector<std::string> words);
+
+}  // namespace runmeter

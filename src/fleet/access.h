@@ -1,0 +1,49 @@
+#pragma once
+
+// Who may see and do what. Every route asks here.
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace runmeter {
+
+enum class Role : uint8_t { nobody, superuser, member, ingest, agent, worker, monitor };
+
+std::string_view name_of(Role role);
+/// Of a token.
+std::optional<Role> parse_role(std::string_view name);
+
+using Names = std::set<std::string, std::less<>>;
+
+struct Caller {
+  Role role = Role::nobody;
+  std::string token_id;
+  std::string user;
+  std::string project;  // of an ingest token
+  std::string node;     // of an agent's or a worker's; empty until its first use
+  Names projects;       // of which it is a member
+  Names public_projects;
+};
+
+/// What a route asks of its caller, before any project is looked at.
+enum class Need : uint8_t { nothing, totals, jobs, history, writing, heartbeat, metrics, administration };
+
+/// How much of a project's jobs is seen.
+enum class Sight : uint8_t { nothing, counts, totals, everything };
+
+Sight sight_of(const Caller& caller, std::string_view project);
+bool sees_history(const Caller& caller, std::string_view project);
+
+// Each throws a Refusal.
+
+void admit(const Caller& caller, Need need);
+/// Returns the project that is read or written, which for an ingest token is its own whatever was `asked`.
+std::string admit_to_history(const Caller& caller, const std::string& asked);
+std::string admit_writing(const Caller& caller, const std::string& asked, std::string_view node);
+/// To what is stored already.
+void admit_change(const Caller& caller, const std::string& project, std::string_view node);
+
+}  // namespace runmeter

@@ -1,0 +1,106 @@
+#include "fleet/aggregate.h"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cmath>
+#include <numeric>
+
+#include "fleet/refusal.h"
+
+namespace runmeter {
+namespace {
+
+/// Each facet's number, and the step's.
+using Key = std::array<uint32_t, kFacetNames.size() + 1>;
+
+struct HashKey {
+  size_t operator()(const Key& key) const {
+    return std::accumulate(key.begin(), key.end(), size_t{0},
+                           [](size_t hash, uint32_t part) { return (hash * 0x9e3779b1U) + part; });
+  }
+};
+
+struct Tally {
+  Key key{};
+  int64_t jobs = 0;
+  StateCounts states{};
+  std::array<int64_t, kOutcomeNames.size()> outcomes{};
+};
+
+Spread spread_of(std::span<double> values) {
+  Spread spread{.count = std::ssize(values), .sum = std::accumulate(values.begin(), values.end(), 0.0)};
+  spread.percentiles.fill(kUnknown);
+  if (values.empty()) return spread;
+  auto from = values.begin();
+  for (size_t index = 0; index < kPercentiles.size(); ++index) {
+    const auto rank = values.begin() + (((spread.count * kPercentiles[index]) + 99) / 100) - 1;
+    std::nth_element(from, rank, values.end());
+    spread.percentiles[index] = *(from = rank);
+  }
+  spread.highest = *std::max_element(from, values.end());
+  return spread;
+}
+
+/// Returns the group of each job.
+std::vector<uint32_t> count_jobs(const JobIndex& index, std::span<const uint32_t> jobs, const Grouping& grouping,
+                                 std::vector<Tally>& tallies) {
+  boost::unordered_flat_map<Key, uint32_t, HashKey> numbers;
+  std::vector<uint32_t> groups;
+  groups.reserve(jobs.size());
+  Key mask{};
+  for (const auto facet : grouping.by) mask.at(static_cast<size_t>(facet)) = ~0U;
+  for (const auto job : jobs) {
+    const auto& keys = index.keys(job);
+    Key key{};
+    for (size_t facet = 0; facet < keys.facets.size(); ++facet) key[facet] = keys.facets[facet] & mask[facet];
+    if (grouping.step_us) key.back() = static_cast<uint32_t>(keys.at_us / *grouping.step_us);
+    const auto [place, added] = numbers.try_emplace(key, tallies.size());
+    if (added) tallies.push_back({key});
+    if (tallies.size() > kMostGroups)
+      throw Refusal(400, format("that makes over {} groups; filter, or group by less", kMostGroups));
+    auto& tally = tallies[groups.emplace_back(place->second)];
+    ++tally.jobs;
+    ++tally.states[static_cast<size_t>(keys.state)];
+    ++tally.outcomes[static_cast<size_t>(keys.outcome)];
+  }
+  return groups;
+}
+
+}  // namespace
+
+Groups aggregate(const JobIndex& index, std::span<const uint32_t> jobs, const Grouping& grouping) {
+  std::vector<Tally> tallies;
+  const auto group_of = count_jobs(index, jobs, grouping, tallies);
+  std::vector<uint32_t> kept(tallies.size());
+  std::iota(kept.begin(), kept.end(), 0);
+  std::ranges::stable_sort(kept, std::greater(), [&](uint32_t group) { return tallies[group].jobs; });
+  kept.resize(std::min(kept.size(), grouping.limit));
+
+  Groups groups{.total = tallies.size()};
+  for (const auto number : kept) {
+    const auto& [key, count, states, outcomes] = tallies[number];
+    auto& group = groups.largest.emplace_back(Group{.jobs = count, .states = states, .outcomes = outcomes});
+    for (const auto facet : grouping.by) group.facets.push_back(index.word(facet, key.at(static_cast<size_t>(facet))));
+    if (grouping.step_us) group.from_us = key.back() * *grouping.step_us;
+  }
+
+  // Each group's values are laid side by side.
+  std::vector<size_t> starts(tallies.size());
+  for (size_t group = 1; group < tallies.size(); ++group) starts[group] = starts[group - 1] + tallies[group - 1].jobs;
+  std::vector<double> values(grouping.figures.empty() ? 0 : jobs.size());
+  for (const auto figure : grouping.figures) {
+    const auto column = index.column(figure);
+    auto ends = starts;
+    for (size_t place = 0; place < jobs.size() && jobs[place] < column.size(); ++place) {
+      if (const double value = column[jobs[place]]; !std::isnan(value)) values[ends[group_of[place]]++] = value;
+    }
+    for (size_t place = 0; place < kept.size(); ++place) {
+      const auto group = kept[place];
+      groups.largest[place].spreads.push_back(
+          spread_of(std::span(values).subspan(starts[group], ends[group] - starts[group])));
+    }
+  }
+  return groups;
+}
+
+}  // namespace runmeter

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "fleet/figures.h"
+#include "model/samples.h"
+
+namespace runmeter {
+
+/// The columns of a recording that keep its main figures current between two analyses, from each new block alone.
+class RunningFigures {
+ public:
+  /// Indexes by the series' order, so a later call with the same series changes nothing.
+  void find_columns(const Run& run);
+  /// `figures` stood at the sample before `block`.
+  void advance(JobFigures& figures, const Block& block) const;
+
+  [[nodiscard]] std::string encode() const;
+  static RunningFigures decode(std::string_view bytes);
+
+ private:
+  static constexpr size_t kFollowed = 4;
+
+  std::array<int16_t, kFollowed> columns_ = {-1, -1, -1, -1};
+};
+
+}  // namespace runmeter

@@ -1,0 +1,91 @@
+#include "server/caretaker.h"
+
+#include "store/accounts.h"
+#include "store/jobs.h"
+#include "store/summaries.h"
+#include "store/uploads.h"
+#include "store/workers.h"
+
+namespace runmeter {
+
+Caretaker::Caretaker(Core& core, WorkQueue& writer)
+    : core_(core),
+      writer_(writer),
+      database_(core.connect()),
+      thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+auto Caretaker::read(const auto& reading) {
+  const Transaction transaction(*database_, Database::Intent::read);
+  auto ledger = core_.ledger(*database_);
+  return reading(ledger);
+}
+
+void Caretaker::analyse_due(const std::stop_token& stop) {
+  std::vector<int64_t> due;
+  database_->run("SELECT recording FROM streams WHERE due_us IS NOT NULL ORDER BY due_us LIMIT 256", {},
+                 [&](Columns& row) { due.push_back(row.integer()); });
+  for (const auto recording : due) {
+    if (stop.stop_requested()) return;
+    const auto analysis = read([&](Ledger& ledger) { return analyse_stream(ledger, recording); });
+    writer_.do_now([&](Ledger& ledger) { refresh_job(ledger, store_analysis(ledger, recording, analysis)); });
+  }
+}
+
+void Caretaker::notice_silence(const std::stop_token& stop) {
+  const int64_t before_us = system_clock().unix_us() - core_.options.lost_after_us;
+  // While we were down, nobody could be heard.
+  if (before_us < core_.started_us) return;
+  while (!stop.stop_requested() &&
+         database_->integer("SELECT 1 FROM streams WHERE state = 1 AND heard_us < $1 LIMIT 1", {before_us}))
+    writer_.do_now([&](Ledger& ledger) { mark_silent_recordings(ledger, before_us); });
+}
+
+int64_t Caretaker::apply_retention(const std::stop_token& stop, int64_t deadline_us) {
+  const auto& retention = core_.options.retention;
+  writer_.do_now([&](Ledger& ledger) {
+    mark_silent_jobs(ledger);
+    forget_workers(ledger, ledger.now_us - retention.workers_us);
+    remove_expired_tokens(ledger.database, ledger.now_us);
+  });
+  int64_t reduced = 0;
+  while (!stop.stop_requested() && system_clock().monotonic_us() < deadline_us) {
+    const auto due = read([&](Ledger& ledger) { return prepare_reductions(ledger, retention); });
+    if (due.empty()) break;
+    writer_.do_now([&](Ledger& ledger) {
+      for (const auto& reduction : due) apply(ledger, reduction);
+    });
+    reduced += std::ranges::count(due, true, &Reduction::saves_space);
+  }
+  return reduced;
+}
+
+void Caretaker::clean_up(const std::stop_token& stop) {
+  const int64_t size = database_->size_bytes();
+  core_.clean_up.reduced = apply_retention(stop, INT64_MAX);
+  for (bool more = true; more && !stop.stop_requested();)
+    writer_.do_now([&](Ledger& ledger) { more = ledger.database.reclaim(); }, false);
+  core_.clean_up.reclaimed_bytes = std::max<int64_t>(0, size - database_->size_bytes());
+  core_.clean_up.finished_us = system_clock().unix_us();
+  core_.clean_up.running = false;
+}
+
+void Caretaker::run(const std::stop_token& stop) {
+  std::mutex mutex;
+  std::condition_variable_any never;
+  std::unique_lock lock(mutex);
+  std::chrono::seconds pause{1};
+  for (int64_t round = 0; !never.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); }); ++round) {
+    try {
+      analyse_due(stop);
+      notice_silence(stop);
+      if (core_.clean_up.running) clean_up(stop);
+      if (round % 60 == 59) apply_retention(stop, system_clock().monotonic_us() + (10 * kSecond));
+      pause = std::chrono::seconds(1);
+    } catch (const std::exception& error) {
+      log_line(std::string("housekeeping failed, and will be tried again: ") + error.what());
+      pause = std::min(2 * pause, std::chrono::seconds(60));
+    }
+  }
+}
+
+}  // namespace runmeter

@@ -1,0 +1,53 @@
+#include "server/core.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+#include "base/format.h"
+#include "store/jobs.h"
+#include "store/schema.h"
+#include "store/sqlite.h"
+
+namespace runmeter {
+
+Core::Core(ServerOptions given) : options(std::move(given)) {
+  const auto database = connect();
+  auto lock = File::open(options.data + "/server.lock", O_RDWR | O_CREAT);
+  if (!lock) throw StorageError(lock.error().message);
+  if (flock(lock->descriptor(), LOCK_EX | LOCK_NB) != 0)
+    throw StorageError(format("another server is using {}", options.data));
+  lock_ = std::move(*lock);
+  migrate(*database);
+  squeezer_.emplace(*database, make_dictionary);
+  if (const auto home = find_home()) {
+    const auto prices = PriceStore::open(*home);
+    if (!prices) log_line("using the built-in prices: " + prices.error().message);
+    prices_ = prices.value_or(PriceStore());
+  }
+  // Untouched memory costs nothing, and growing would copy every column.
+  index_.reserve(2 * database->integer("SELECT MAX(number) FROM jobs").value_or(0));
+  read_all_rows(*database, [&](const JobRow& job) { index_.put(job); });
+}
+
+std::unique_ptr<Database> Core::connect() { return open_sqlite(options.data, storage_meters); }
+
+Ledger Core::ledger(Database& database) const {
+  return {database, squeezer_.value(), prices_.catalogue(),
+          system_clock().unix_us()};  // NOLINT(bugprone-unchecked-optional-access)
+}
+
+void Core::publish(std::span<const JobRow> jobs) {
+  if (jobs.empty()) return;
+  const std::scoped_lock turn(turn_);
+  const std::scoped_lock lock(index_mutex_);
+  for (const auto& job : jobs) index_.put(job);
+}
+
+void log_line(const std::string& message) {
+  static_cast<void>(
+      write_all(STDERR_FILENO, format("{} {}\n", format_utc(system_clock().unix_us()), printable(message)), ""));
+}
+
+}  // namespace runmeter

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <shared_mutex>
+
+#include "fleet/job_index.h"
+#include "history/price_store.h"
+#include "os/file.h"
+#include "server/options.h"
+#include "store/ledger.h"
+
+namespace runmeter {
+
+struct CleanUp {
+  std::atomic<bool> running = false;
+  std::atomic<int64_t> finished_us = 0;
+  std::atomic<int64_t> reduced = 0;  // recordings, by the last
+  std::atomic<int64_t> reclaimed_bytes = 0;
+};
+
+/// What the server's threads share.
+class Core {
+ public:
+  /// Opens or makes the store, and loads the index. Throws StorageError.
+  explicit Core(ServerOptions given);
+
+  [[nodiscard]] std::unique_ptr<Database> connect();
+  [[nodiscard]] Ledger ledger(Database& database) const;
+
+  void publish(std::span<const JobRow> jobs);
+  auto read_index(const auto& read) const {
+    // Readers that overlap would otherwise keep the writer out for ever.
+    std::unique_lock turn(turn_);
+    const std::shared_lock lock(index_mutex_);
+    turn.unlock();
+    return read(index_);
+  }
+
+  const ServerOptions options;
+  const int64_t started_us = system_clock().unix_us();
+  Meters storage_meters;
+  Meters route_meters;
+  CleanUp clean_up;
+  std::atomic<int64_t> queued_writes = 0;
+  std::atomic<int64_t> stalls = 0;
+  std::atomic<int64_t> write_lag_us = 0;
+  std::atomic<int64_t> account_changes = 0;
+  std::atomic<int64_t> event_streams = 0;
+
+ private:
+  File lock_;
+  PriceStore prices_;
+  std::optional<Squeezer> squeezer_;
+  mutable std::mutex turn_;
+  mutable std::shared_mutex index_mutex_;
+  JobIndex index_;
+};
+
+/// One line on standard error, with the time.
+void log_line(const std::string& message);
+
+}  // namespace runmeter

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "config/settings.h"
+#include "http/http_server.h"
+#include "store/retention.h"
+
+namespace runmeter {
+
+struct ServerOptions {
+  std::string data;
+  ListenOptions listen;
+  Retention retention;
+  int64_t lost_after_us = 300 * kSecond;
+  int64_t rate_limit = 20'000;  // requests a second, of one token or else one address
+  std::string github_secret;
+  std::vector<std::string> proxies;  // addresses whose word on the user is taken
+  std::string proxy_header = "X-Forwarded-User";
+  std::vector<std::string> superusers;  // among those users
+  Settings settings;
+};
+
+}  // namespace runmeter

@@ -1,0 +1,110 @@
+#include "server/router.h"
+
+#include "base/escape.h"
+#include "base/scan.h"
+
+namespace runmeter {
+namespace {
+
+std::string decoded(std::string_view text) {
+  const auto plain = decode_percents(text);
+  if (!plain || plain->find('\0') != std::string::npos) throw Refusal(400, "the address has a bad percent sign");
+  return *plain;
+}
+
+void read_query(std::string query, const Route& route, Call& call) {
+  std::ranges::replace(query, '+', ' ');
+  for (auto pair : split(query, '&')) {
+    const auto key = decoded(take_until(pair, '='));
+    if (key.empty()) continue;
+    if (!among(route.parameters, key))
+      throw Refusal(400,
+                    format("there is no parameter '{}'; there are: {}", clip(printable(key), 40), route.parameters));
+    if (!call.query.try_emplace(key, decoded(pair)).second) throw Refusal(400, format("{} is given twice", key));
+  }
+}
+
+/// What the store says is logged, once a second at most, and stays here.
+HttpResponse explain(const std::exception_ptr& error, const Route* route) {
+  const auto log = [&](const char* what) {
+    static std::atomic<int64_t> logged_second = 0;
+    if (const int64_t second = system_clock().monotonic_us() / kSecond; logged_second.exchange(second) != second)
+      log_line(format("{}: {}", route != nullptr ? route->path : "", what));
+  };
+  try {
+    std::rethrow_exception(error);
+  } catch (const Refusal& refusal) {
+    return error_response(refusal.status, refusal.what());
+  } catch (const StorageError& fault) {
+    log(fault.what());
+    return error_response(503, "the store cannot be used just now, and nothing was changed; the server's log says why");
+  } catch (const std::exception& fault) {
+    log(fault.what());
+    return error_response(500, "a fault in the server, and nothing was changed; its log says more");
+  }
+}
+
+}  // namespace
+
+Router::Router(Core& core, WorkQueue& readers, WorkQueue& writer)
+    : core_(core), readers_(readers), writer_(writer), gate_(core), unknown_(core.route_meters["unknown"]) {
+  for (const auto& routes : {ingest_routes(), fleet_routes(), job_routes(), account_routes(), system_routes()}) {
+    for (const auto& route : routes)
+      entries_.push_back(
+          {route, split(route.path, '/'), &core.route_meters[format("{} {}", route.method, route.path)]});
+  }
+}
+
+const Router::Entry& Router::find(const HttpRequest& request, std::vector<std::string>& placeholders) const {
+  const auto steps = split(request.path, '/');
+  const auto fits = [](std::string_view wanted, std::string_view step) {
+    return wanted.starts_with('{') ? !step.empty() : wanted == step;
+  };
+  bool other_method = false;
+  for (const auto& entry : entries_) {
+    if (!std::ranges::equal(entry.steps, steps, fits)) continue;
+    other_method = true;
+    if (entry.route.method != request.method) continue;
+    for (size_t index = 0; index < steps.size(); ++index) {
+      if (entry.steps[index].starts_with('{')) placeholders.push_back(decoded(steps[index]));
+    }
+    return entry;
+  }
+  if (other_method) throw Refusal(405, "this address does not take that method");
+  throw Refusal(404, "there is no such address; /api/v1/openapi.yaml lists them");
+}
+
+std::variant<Admission, HttpResponse> Router::admit(const HttpRequest& request) {
+  const Entry* entry = nullptr;
+  try {
+    const auto call = std::make_shared<Call>(Call{core_, readers_});
+    entry = &find(request, call->path);
+    call->caller = gate_.pass(request, entry->route.need);
+    read_query(request.query, entry->route, *call);
+    if (!request.header("content-encoding").empty()) throw Refusal(415, "send the body without Content-Encoding");
+    return Admission{entry->route.body_limit, [this, entry, call](HttpRequest whole, const Reply& reply) {
+                       call->request = std::move(whole);
+                       dispatch(*entry, call, reply);
+                     }};
+  } catch (const std::exception&) {
+    auto response = explain(std::current_exception(), entry != nullptr ? &entry->route : nullptr);
+    (entry != nullptr ? *entry->meter : unknown_).add(0, response.status >= 500);
+    return response;
+  }
+}
+
+void Router::dispatch(const Entry& entry, const std::shared_ptr<Call>& call, const Reply& reply) {
+  const auto response = std::make_shared<HttpResponse>();
+  const int64_t began_us = system_clock().monotonic_us();
+  const auto finish = [this, &entry, response, reply, began_us](const std::exception_ptr& error) {
+    if (error) *response = explain(error, &entry.route);
+    if (entry.route.changes_accounts) ++core_.account_changes;
+    entry.meter->add(system_clock().monotonic_us() - began_us, response->status >= 500);
+    reply(std::move(*response));
+  };
+  auto& queue = entry.route.intent == Database::Intent::write ? writer_ : readers_;
+  if (!queue.add({[&entry, call, response](Ledger& ledger) { *response = entry.route.handle(*call, ledger); }, finish}))
+    finish(std::make_exception_ptr(Refusal(503, "the server is busy")));
+}
+
+}  // namespace runmeter

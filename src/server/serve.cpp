@@ -1,0 +1,64 @@
+#include "server/serve.h"
+
+#include <malloc.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/format.h"
+#include "history/recording_writer.h"
+#include "os/environment.h"
+#include "os/root.h"
+#include "server/caretaker.h"
+#include "server/router.h"
+#include "store/accounts.h"
+
+namespace runmeter {
+namespace {
+
+constexpr size_t kReaders = 4;
+
+/// The link is a secret, and standard error is often a log.
+void offer_sign_in(Core& core, const std::string& address) {
+  const auto path = core.options.data + "/sign-in-link";
+  unlink(path.c_str());
+  const auto code = create_first_sign_in(*core.connect(), core.started_us);
+  if (!code) return;
+  const auto link = format("{}/sign-in?code={}", address, *code);
+  if (isatty(STDERR_FILENO) != 0) return log_line("sign in once, within a day, at " + link);
+  const auto written = replace_file(path, link + '\n', false);
+  log_line(written ? "a link to sign in once, within a day, is in " + path : written.error().message);
+}
+
+}  // namespace
+
+Result<> serve(ServerOptions options) try {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  raise_descriptor_limit();
+  // Otherwise each request gives its scratch memory back to the kernel, and the next faults it in again.
+  mallopt(M_TRIM_THRESHOLD, 4 * kMiB);
+  mallopt(M_MMAP_THRESHOLD, 2 * kMiB);
+  Core core(std::move(options));
+  const auto& listen = core.options.listen;
+  const auto http = HttpServer::listen(listen);
+  if (!http) return fail(http.error());
+  const auto host = listen.host.find(':') == std::string::npos ? listen.host : format("[{}]", listen.host);
+  const auto address = format("http{}://{}:{}", listen.certificate.empty() ? "" : "s", host, (*http)->port());
+  offer_sign_in(core, address);
+
+  // The queues end first, since their work uses the router.
+  std::optional<Router> router;
+  WorkQueue readers(core, Database::Intent::read, kReaders);
+  WorkQueue writer(core, Database::Intent::write, 1);
+  router.emplace(core, readers, writer);
+  const Caretaker caretaker(core, writer);
+  log_line(format("listening on {}, with the data in {}", address, core.options.data));
+  (*http)->run([&](const HttpRequest& request) { return router->admit(request); });
+  log_line("stopping");
+  return {};
+} catch (const StorageError& error) {
+  return fail(error.what());
+}
+
+}  // namespace runmeter

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fleet/access.h"
+#include "fleet/facts.h"
+#include "store/ledger.h"
+
+namespace runmeter {
+
+inline constexpr int64_t kMostRecordingsOfJob = 4096;
+
+struct StoredJob {
+  JobRow row;
+  Facts facts;
+  std::vector<Share> shares;
+};
+
+StoredJob read_job(Ledger& ledger, int64_t number);
+/// The jobs whose id, or that of one of whose recordings, starts so. Up to 64.
+std::vector<int64_t> find_jobs(Ledger& ledger, const std::string& id_prefix);
+void read_all_rows(Database& database, const std::function<void(const JobRow&)>& take);
+
+/// After a change to its events or recordings. `in_passing` leaves the stored row as it is, for figures that the next
+/// piece will move on anyway.
+enum class Refresh : uint8_t { stored, in_passing };
+void refresh_job(Ledger& ledger, int64_t number, Refresh how = Refresh::stored);
+
+/// The job that a new recording belongs to, which is made if there is none.
+int64_t place_recording(Ledger& ledger, const Identity& identity);
+/// Returns the job's id.
+std::string add_event(Ledger& ledger, const Caller& caller, const Json& event);
+/// Those that only a scheduler has told of, and not for a day.
+void mark_silent_jobs(Ledger& ledger);
+
+}  // namespace runmeter

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "fleet/job.h"
+#include "prices/catalogue.h"
+#include "store/database.h"
+#include "store/squeezer.h"
+
+namespace runmeter {
+
+/// The store, inside one transaction.
+struct Ledger {
+  Database& database;
+  const Squeezer& squeezer;
+  const Catalogue& prices;
+  int64_t now_us = 0;           // in Unix time
+  std::vector<JobRow> changed;  // for the index, once they are on disk
+};
+
+}  // namespace runmeter

@@ -1,0 +1,153 @@
+#include "store/recordings.h"
+
+#include <algorithm>
+
+#include "analysis/analyse.h"
+#include "analysis/summarizer.h"
+#include "fleet/thinning.h"
+#include "format/encoder.h"
+#include "render/json.h"
+
+namespace runmeter {
+namespace {
+
+// A recording's number and one of these make a place among the parts.
+constexpr int64_t kHead = 0;
+constexpr int64_t kCurves = 1;
+constexpr int64_t kFirstBlock = 2;
+constexpr int64_t kLastBlock = (1 << 24) - 1;
+
+int64_t place_of(int64_t number, int64_t position) { return (number * (kLastBlock + 1)) + position; }
+
+std::optional<std::string> read_part(Database& database, int64_t place) {
+  std::optional<std::string> bytes;
+  database.run("SELECT bytes FROM parts WHERE place = $1", {place}, [&](Columns& row) { bytes = row.text(); });
+  return bytes;
+}
+
+void write_part(Database& database, int64_t place, std::string_view bytes) {
+  database.run("INSERT INTO parts VALUES ($1, $2) ON CONFLICT (place) DO UPDATE SET bytes = excluded.bytes",
+               {place, Bytes{bytes}});
+}
+
+/// Drops the points that end outside.
+void cut(Curves& curves, int64_t from_us, int64_t to_us) {
+  auto& ends = curves.ends_us;
+  const auto last = std::ranges::upper_bound(ends, to_us) - ends.begin();
+  const auto first = std::min(last, std::ranges::lower_bound(ends, from_us) - ends.begin());
+  const auto keep = [&](auto& list) {
+    list.resize(last);
+    list.erase(list.begin(), list.begin() + first);
+  };
+  std::ranges::for_each(curves.series, keep);
+  keep(ends);
+}
+
+}  // namespace
+
+StoredRecording::StoredRecording(Ledger& ledger, int64_t number, Parts parts)
+    : head_(ledger.squeezer.restore(read_part(ledger.database, place_of(number, kHead)).value_or(""))) {
+  if (parts == Parts::all) {
+    ledger.database.run("SELECT place FROM parts WHERE place BETWEEN $1 AND $2 ORDER BY place DESC",
+                        {place_of(number, kFirstBlock), place_of(number, kLastBlock)},
+                        [&](Columns& row) { places_.push_back(row.integer()); });
+  }
+  ledger.database.run("SELECT bytes FROM pieces WHERE recording = $1 ORDER BY position", {number},
+                      [&](Columns& row) { pieces_ += row.bytes(); });
+}
+
+std::optional<std::string> StoredRecording::next(Database& database) {
+  if (!head_.empty()) return std::exchange(head_, {});
+  if (places_.empty()) return pieces_.empty() ? std::nullopt : std::optional(std::exchange(pieces_, {}));
+  auto part = read_part(database, places_.back());
+  if (!part) throw StorageError("the recording was thinned while it was read");
+  places_.pop_back();
+  return part;
+}
+
+void StoredRecording::replay(Database& database, Decoder& decoder) {
+  while (const auto bytes = next(database)) {
+    if (const auto fed = decoder.feed(*bytes); !fed)
+      throw StorageError("stored data is damaged: " + fed.error().message);
+  }
+}
+
+Replayed replay(Ledger& ledger, int64_t number, Wanted wanted, int64_t from_us, int64_t to_us) {
+  Summarizer summarizer;
+  CurveBuilder builder;
+  Decoder decoder([&](const Run& run, const Block& block) {
+    if (wanted != Wanted::curves) summarizer.add(run, block);
+    if (wanted == Wanted::digest) return;
+    // The sample before the first gives that its rates, and is cut off afterwards.
+    const auto& times = block.times_us;
+    const auto first = std::max<ptrdiff_t>(0, std::ranges::lower_bound(times, from_us) - times.begin() - 1);
+    const auto rows = std::ranges::upper_bound(times, to_us) - times.begin() - first;
+    if (times.back() < from_us) builder = {};
+    if (rows == std::ssize(times)) {
+      builder.add(run.series, block);
+    } else if (rows > 0) {
+      if (times[first] < from_us) builder = {};
+      builder.add(run.series, block.slice(first, rows));
+    }
+  });
+  StoredRecording(ledger, number).replay(ledger.database, decoder);
+  Replayed replayed{decoder.run(), std::move(builder).finish()};
+  auto& run = replayed.run;
+  if (!run.pruned || !run.digest) run.digest = summarizer.digest();
+  if (run.pruned && wanted != Wanted::digest) {
+    const auto thinned = read_part(ledger.database, place_of(number, kCurves));
+    replayed.curves = thinned ? decode_curves(*thinned) : curves_from(run.digest.value_or(Digest{}));
+  }
+  cut(replayed.curves, from_us, to_us);
+  return replayed;
+}
+
+void write_head(Ledger& ledger, int64_t number, const Run& run) {
+  std::string head;
+  if (run.pruned) {
+    head = encode_pruned(run);
+  } else {
+    Encoder().append_news(head, run);
+    Encoder::append_close(head, run, false);
+  }
+  write_part(ledger.database, place_of(number, kHead), ledger.squeezer.squeeze(head));
+}
+
+void add_part(Ledger& ledger, int64_t number, const Block& block) {
+  const auto last = ledger.database.integer("SELECT MAX(place) FROM parts WHERE place BETWEEN $1 AND $2",
+                                            {place_of(number, kFirstBlock), place_of(number, kLastBlock)});
+  if (last == place_of(number, kLastBlock)) throw StorageError("a recording has too many parts");
+  std::string record;
+  Encoder::append_block(record, block);
+  write_part(ledger.database, last ? *last + 1 : place_of(number, kFirstBlock), record);
+}
+
+void write_curves(Ledger& ledger, int64_t number, std::string_view curves) {
+  write_part(ledger.database, place_of(number, kCurves), curves);
+}
+
+void remove_samples(Ledger& ledger, int64_t number) {
+  ledger.database.run("DELETE FROM parts WHERE place BETWEEN $1 AND $2",
+                      {place_of(number, kCurves), place_of(number, kLastBlock)});
+  ledger.database.run("DELETE FROM pieces WHERE recording = $1", {number});
+  ledger.database.run("DELETE FROM streams WHERE recording = $1", {number});
+}
+
+int64_t measure_parts(Ledger& ledger, int64_t number) {
+  return ledger.database
+      .integer("SELECT SUM(LENGTH(bytes)) FROM parts WHERE place BETWEEN $1 AND $2",
+               {place_of(number, kHead), place_of(number, kLastBlock)})
+      .value_or(0);
+}
+
+std::string make_dictionary() {
+  Run run;
+  for (const auto& entry : catalogue()) run.series.push_back(describe(entry.metric));
+  std::string text =
+      R"({"job":[0,"github/"],"mark/assigned":[-1,"mark/finished":[-1,"mark/queued":[-1,"mark/ready":[-1,)"
+      R"("mark/started":[-1,"name":[4,"outcome":[4,1],"span/","user":[4,"worker":[4,")";
+  Encoder().append_news(text, run);
+  return text + render_json_briefly(analyse(run, {}, false));
+}
+
+}  // namespace runmeter

@@ -1,0 +1,70 @@
+#include "store/schema.h"
+
+#include <array>
+
+#include "base/format.h"
+
+namespace runmeter {
+
+std::span<const char* const> migrations() {
+  static constexpr std::array kSteps = {R"(
+CREATE TABLE settings (name TEXT PRIMARY KEY, value BYTEA NOT NULL);
+
+CREATE TABLE projects (name TEXT PRIMARY KEY, is_public BIGINT NOT NULL);
+CREATE TABLE members (user_name TEXT NOT NULL, project TEXT NOT NULL, PRIMARY KEY (user_name, project));
+CREATE TABLE tokens (
+  hash TEXT PRIMARY KEY, id TEXT NOT NULL UNIQUE, purpose BIGINT NOT NULL, role TEXT NOT NULL, name TEXT NOT NULL,
+  user_name TEXT NOT NULL, project TEXT NOT NULL, node TEXT NOT NULL, created_us BIGINT NOT NULL, expires_us BIGINT,
+  parent TEXT);
+
+CREATE TABLE jobs (
+  number SERIAL_KEY, id TEXT NOT NULL UNIQUE, project TEXT NOT NULL, job_key TEXT, alias TEXT,
+  heard_us BIGINT, facts BYTEA, name TEXT, user_name TEXT, worker TEXT, state BIGINT, kind BIGINT, outcome BIGINT,
+  nested BIGINT, merged BIGINT, at_us BIGINT, figures BYTEA);
+CREATE UNIQUE INDEX jobs_by_key ON jobs (project, job_key) WHERE job_key IS NOT NULL;
+CREATE INDEX jobs_by_alias ON jobs (project, alias) WHERE alias IS NOT NULL;
+CREATE INDEX jobs_awaited ON jobs (heard_us) WHERE state = 1 AND heard_us IS NOT NULL;
+
+CREATE TABLE recordings (
+  number SERIAL_KEY, id TEXT NOT NULL UNIQUE, job BIGINT NOT NULL, project TEXT NOT NULL, name TEXT NOT NULL,
+  user_name TEXT NOT NULL, node TEXT NOT NULL, node_rank BIGINT NOT NULL, job_key TEXT, parent TEXT,
+  started_us BIGINT NOT NULL, state BIGINT NOT NULL, detail BIGINT NOT NULL, outcome BIGINT NOT NULL,
+  phases_end_us BIGINT, ended_us BIGINT NOT NULL, samples BIGINT NOT NULL, figures BYTEA, past_run BYTEA, brief BYTEA);
+CREATE INDEX recordings_by_job ON recordings (job);
+CREATE INDEX recordings_by_name ON recordings (project, name, ended_us);
+CREATE INDEX recordings_by_key ON recordings (project, job_key) WHERE job_key IS NOT NULL;
+CREATE INDEX recordings_by_parent ON recordings (parent) WHERE parent IS NOT NULL;
+CREATE INDEX recordings_by_age ON recordings (detail, ended_us) WHERE detail < 2;
+
+CREATE TABLE streams (
+  recording SERIAL_KEY, state BIGINT NOT NULL, heard_us BIGINT NOT NULL, next_sample BIGINT NOT NULL,
+  last_time_us BIGINT NOT NULL, samples BIGINT NOT NULL, series BIGINT NOT NULL, analysed BIGINT NOT NULL, due_us BIGINT,
+  pieces BIGINT NOT NULL, piece_bytes BIGINT NOT NULL, piece_samples BIGINT NOT NULL, followed BYTEA NOT NULL,
+  figures BYTEA NOT NULL);
+CREATE TABLE pieces (position SERIAL_KEY, recording BIGINT NOT NULL, bytes BYTEA NOT NULL);
+CREATE INDEX pieces_by_recording ON pieces (recording);
+CREATE TABLE parts (place SERIAL_KEY, bytes BYTEA NOT NULL);
+
+CREATE TABLE workers (name TEXT PRIMARY KEY, first_heard_us BIGINT NOT NULL, heard_us BIGINT NOT NULL, news TEXT NOT NULL);
+CREATE TABLE heartbeats (worker TEXT NOT NULL, minute BIGINT NOT NULL, figures BYTEA NOT NULL, PRIMARY KEY (worker, minute));
+)"};
+  return kSteps;
+}
+
+void migrate(Database& database, std::span<const char* const> steps) {
+  Transaction transaction(database, Database::Intent::write);
+  database.run_script("CREATE TABLE IF NOT EXISTS versions (version BIGINT PRIMARY KEY)");
+  const auto version = database.integer("SELECT MAX(version) FROM versions").value_or(0);
+  if (version > std::ssize(steps)) {
+    throw StorageError(
+        format("the data is of a newer runmeter (schema {}; this one reads up to {}). Upgrade to open it", version,
+               steps.size()));
+  }
+  for (auto step = version; step < std::ssize(steps); ++step) {
+    database.run_script(steps[step]);
+    database.run("INSERT INTO versions VALUES ($1)", {step + 1});
+  }
+  transaction.commit();
+}
+
+}  // namespace runmeter

@@ -1,0 +1,125 @@
+#include "store/workers.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/scan.h"
+#include "fleet/fields.h"
+#include "fleet/refusal.h"
+#include "format/sample_codec.h"
+
+namespace runmeter {
+namespace {
+
+constexpr int64_t kMinute = 60 * kSecond;
+constexpr int64_t kLongestSilence = kMinute;
+
+struct WorkerFigure {
+  const char* key;
+  double scale = 1;  // it is stored as a whole number
+};
+
+/// Their order is stored.
+constexpr auto kFigures = std::to_array<WorkerFigure>({{"busy_slots"},
+                                                       {"cpu_cores", 1000},
+                                                       {"memory_used_bytes"},
+                                                       {"disk_used_bytes"},
+                                                       {"disk_read_bytes_per_s"},
+                                                       {"disk_write_bytes_per_s"},
+                                                       {"received_bytes_per_s"},
+                                                       {"sent_bytes_per_s"}});
+
+Json read_news(const Json& news) {
+  expect_only(news, "slots system features cpus memory_bytes figures");
+  auto features = Json::array();
+  for (const auto& feature : list_field(news, "features", 64))
+    features.push_back(text_field({{"a feature", feature}}, "a feature"));
+  std::vector<std::string> keys;
+  auto figures = Json::object();
+  const auto& told = object_field(news, "figures", kFigures.size());
+  for (const auto& figure : kFigures) figures[keys.emplace_back(figure.key)] = or_null(amount_field(told, figure.key));
+  expect_only(told, join(keys, " "));
+  return {{"slots", whole(amount_field(news, "slots"))},
+          {"system", text_or_null(text_field(news, "system"))},
+          {"features", features},
+          {"cpus", whole(amount_field(news, "cpus"))},
+          {"memory_bytes", whole(amount_field(news, "memory_bytes"))},
+          {"figures", figures}};
+}
+
+}  // namespace
+
+void take_heartbeat(Ledger& ledger, const std::string& worker, const Json& news) {
+  const auto checked = read_news(news);
+  ledger.database.run(
+      "INSERT INTO workers VALUES ($1, $2, $2, $3) ON CONFLICT (name) DO UPDATE SET heard_us = $2, news = $3",
+      {worker, ledger.now_us, dump(checked, JsonLayout::one_line)});
+  Sample sample;
+  for (const auto& [key, scale] : kFigures) {
+    const auto amount = amount_field(checked["figures"], key);
+    sample.values.push_back(amount ? std::optional(round_to_whole(std::min(*amount * scale, 1e18))) : std::nullopt);
+  }
+  ledger.database.run(
+      "INSERT INTO heartbeats VALUES ($1, $2, $3) ON CONFLICT (worker, minute) DO UPDATE SET figures = $3",
+      {worker, ledger.now_us / kMinute, Bytes{encode_frame(sample)}});
+}
+
+Json list_workers(Ledger& ledger) {
+  auto workers = Json::array();
+  ledger.database.run("SELECT name, first_heard_us, heard_us, news FROM workers ORDER BY name", {}, [&](Columns& row) {
+    auto& worker = workers.emplace_back();
+    worker["name"] = row.text();
+    worker["first_heard_at"] = format_utc(row.integer());
+    const auto heard_us = row.integer();
+    worker["heard_at"] = format_utc(heard_us);
+    worker["connected"] = ledger.now_us - heard_us < kLongestSilence;
+    worker.update(Json::parse(row.bytes()));
+  });
+  return workers;
+}
+
+int64_t count_connected_workers(Ledger& ledger) {
+  return ledger.database.integer("SELECT COUNT(*) FROM workers WHERE heard_us > $1", {ledger.now_us - kLongestSilence})
+      .value_or(0);
+}
+
+Json read_worker_history(Ledger& ledger, const std::string& worker, int64_t from_us, int64_t to_us, int64_t points) {
+  if (!ledger.database.integer("SELECT 1 FROM workers WHERE name = $1", {worker}))
+    throw Refusal(404, "there is no such worker");
+  const int64_t first = from_us / kMinute;
+  const int64_t minutes = std::max<int64_t>(1, (to_us / kMinute) + 1 - first);
+  const int64_t step = (minutes + points - 1) / points;
+  struct Step {
+    double heard = 0;
+    std::array<double, kFigures.size()> sums{};
+    std::array<double, kFigures.size()> counts{};
+  };
+  std::vector<Step> steps((minutes + step - 1) / step);
+  Sample sample;
+  ledger.database.run("SELECT minute, figures FROM heartbeats WHERE worker = $1 AND minute >= $2 AND minute < $3",
+                      {worker, first, first + minutes}, [&](Columns& row) {
+                        auto& sum = steps.at((row.integer() - first) / step);
+                        ++sum.heard;
+                        decode_frame(row.bytes(), sample);
+                        for (size_t index = 0; index < std::min(kFigures.size(), sample.values.size()); ++index) {
+                          sum.sums[index] +=
+                              static_cast<double>(sample.values[index].value_or(0)) / kFigures[index].scale;
+                          sum.counts[index] += sample.values[index] ? 1 : 0;
+                        }
+                      });
+  Json history = {{"from", format_utc(first * kMinute)}, {"step_s", step * 60}};
+  for (int64_t left = minutes; const auto& [heard, sums, counts] : steps) {
+    history["connected"].push_back(heard / static_cast<double>(std::min(step, std::exchange(left, left - step))));
+    for (size_t index = 0; index < kFigures.size(); ++index)
+      history["figures"][kFigures[index].key].push_back(counts[index] > 0 ? Json(sums[index] / counts[index]) : Json());
+  }
+  return history;
+}
+
+void forget_workers(Ledger& ledger, int64_t before_us) {
+  ledger.database.run("DELETE FROM heartbeats WHERE worker IN (SELECT name FROM workers) AND minute < $1",
+                      {before_us / kMinute});
+  ledger.database.run("DELETE FROM workers WHERE heard_us < $1", {(before_us / kMinute) * kMinute});
+}
+
+}  // namespace runmeter
