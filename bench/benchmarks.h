@@ -16,6 +16,10 @@ void bench_sizing();
 void bench_verdict();
 /// Reports, comparisons and exports of a minute and of a week.
 void bench_report();
+/// Ingest, storage and queries beside VictoriaMetrics.
+void bench_server();
+/// Lists and aggregates over a million jobs.
+void bench_fleet();
 
 void print_line(const std::string& line);
 

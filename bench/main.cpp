@@ -26,10 +26,14 @@ int main(int argc, char** argv) try {
                                                          {"all recorder commands", bench_commands},
                                                          {"all sizing", bench_sizing},
                                                          {"all verdict", bench_verdict},
-                                                         {"all report", bench_report}});
+                                                         {"all report", bench_report},
+                                                         {"all server ingest", bench_server},
+                                                         {"all server fleet", bench_fleet}});
   const auto chosen = [&](const Benchmark& benchmark) { return among(benchmark.names, argc > 1 ? argv[1] : "all"); };
   if (std::ranges::none_of(kBenchmarks, chosen)) {
-    print_line("choose from: recorder (which includes commands), commands, gpu, sizing, verdict, report");
+    print_line(
+        "choose from: recorder (which includes commands), commands, gpu, sizing, verdict, report, server (which is "
+        "ingest and fleet)");
     return 2;
   }
   const auto hardware = read_hardware(Root());

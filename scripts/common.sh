@@ -65,6 +65,14 @@ install_from_conda_forge() {
   micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$1" </dev/null >&2
 }
 
+# unpack_package PACKAGE PROGRAM: puts the program on PATH. Installing such a package would start a server.
+unpack_package() {
+  local folder=$root/build/peers/$1
+  export PATH=$PATH:$folder/usr/bin
+  command -v "$2" >/dev/null ||
+    (mkdir -p "$folder" && cd "$folder" && apt-get update -qq && apt-get download -qq "$1" && dpkg-deb --extract ./*.deb .) >&2
+}
+
 # build FOLDER PRESET TARGET [CMAKE_OPTION...]: silent when there is nothing to do.
 build() (
   local folder=$root/$1 preset=$2 target=$3
