@@ -116,7 +116,7 @@ Figures measure_service(Service::Kind kind) {
     figures.native = rate_of(fresh, [&] { static_cast<void>(fresh.call("/api/v1/import/native", exported)); });
   }
   const Service live(kind);
-  figures.live = rate_of(live, [&] { send_jobs(live, kJobs, 10, 64); });
+  figures.live = rate_of(live, [&] { send_jobs(live, kJobs, 10, 250); });
   figures.peak = std::max(figures.peak, live.peak_bytes());
   return figures;
 }

@@ -8,7 +8,7 @@ build_packages=(g++ cmake ninja-build libcli11-dev libcsv-dev libexpected-dev li
 # Debian 12's default Boost is too old.
 boost=libboost-dev
 ! grep -qsx VERSION_CODENAME=bookworm /etc/os-release || boost=libboost1.81-dev
-daemon_packages=("$boost" libcurl4-openssl-dev libsqlite3-dev libssl-dev libyaml-cpp-dev)
+daemon_packages=("$boost" libcurl4-openssl-dev libmimalloc-dev libsqlite3-dev libssl-dev libyaml-cpp-dev)
 test_packages=(libgmock-dev libgtest-dev librapidcheck-dev libsnappy-dev)
 
 say() { printf 'runmeter: %s\n' "$*" >&2; }

@@ -89,5 +89,10 @@ std::string_view runmeter::openapi_text() { return R"yaml(@openapi@)yaml"; }
 
   add_executable(runmeterd daemon_main.cpp)
   target_link_libraries(runmeterd PRIVATE daemon)
+  if(NOT RUNMETER_SANITIZE)
+    # With glibc's allocator, taking in a job costs a quarter more.
+    find_library(MIMALLOC mimalloc REQUIRED)
+    target_link_libraries(runmeterd PRIVATE -Wl,--push-state,--no-as-needed ${MIMALLOC} -Wl,--pop-state)
+  endif()
   target_link_options(runmeterd PRIVATE LINKER:--gc-sections,--as-needed,-z,relro)
 endif()

@@ -26,6 +26,7 @@ void Summarizer::add(const Run& run, const Block& block) {
     tally.kind = series[index].kind;
     tally.aggregate = series[index].aggregate;
     if (!tally.profiler && series[index].key == info(Metric::cpu_total).key) tally.profiler.emplace();
+    if (block.rows() > 0) tally.timeline.reach(block.times_us.back());
     const bool floating = series[index].floating;
     const auto& column = block.columns[index];
     int64_t previous_us = last_time_us_;

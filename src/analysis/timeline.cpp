@@ -18,12 +18,14 @@ float Timeline::Bucket::level(Aggregate aggregate) const {
   return static_cast<float>(aggregate == Aggregate::max ? highest : area / covered);
 }
 
+void Timeline::reach(int64_t end_us) {
+  while ((end_us >> width_bits_) >= kMaxBuckets) widen();
+  buckets_.resize(std::max(buckets_.size(), static_cast<size_t>(end_us >> width_bits_) + 1));
+}
+
 void Timeline::add(int64_t from_us, int64_t to_us, double level) {
   // A run this short has a timeline as fine as the recent steps.
   if (to_us > (Digest::kRecentSteps << Digest::kRecentStepBits)) add_recent(from_us, to_us, level);
-  while ((to_us >> width_bits_) >= kMaxBuckets) widen();
-  const auto needed = static_cast<size_t>(to_us >> width_bits_) + 1;
-  if (buckets_.size() < needed) buckets_.resize(needed);
   while (from_us < to_us) {
     const int64_t index = from_us >> width_bits_;
     const int64_t until = std::min(to_us, (index + 1) << width_bits_);
@@ -70,6 +72,7 @@ void Timeline::widen() {
 std::vector<float> Timeline::resample(int64_t end_us, size_t points, Aggregate aggregate) const {
   const double step = static_cast<double>(end_us) / static_cast<double>(points << width_bits_);  // in buckets
   std::vector<float> levels;
+  levels.reserve(points);
   for (size_t point = 0; point < points; ++point) {
     const double from = step * static_cast<double>(point);
     const double to = from + step;

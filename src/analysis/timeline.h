@@ -10,7 +10,9 @@ namespace runmeter {
 /// The shape of a series of any length in a fixed number of buckets, which double in width as time goes on.
 class Timeline {
  public:
-  /// `level` held from `from_us` to `to_us`. Spans come in order.
+  /// Makes room for the time up to `end_us`.
+  void reach(int64_t end_us);
+  /// `level` held from `from_us` to `to_us`, which has been reached. Spans come in order.
   void add(int64_t from_us, int64_t to_us, double level);
   /// `points` equal steps from 0 to `end_us`. NaN marks a step of which nothing is known.
   [[nodiscard]] std::vector<float> resample(int64_t end_us, size_t points, Aggregate aggregate) const;

@@ -27,17 +27,46 @@ struct Tally {
   std::array<int64_t, kOutcomeNames.size()> outcomes{};
 };
 
+/// As std::nth_element, but with no branch on the values, which makes it several times faster on unordered ones.
+void select(std::span<double> values, size_t rank) {
+  const auto gather = [&](auto belongs) {
+    size_t end = 0;
+    for (auto& value : values) {
+      const double moved = std::exchange(value, values[end]);
+      values[end] = moved;
+      end += static_cast<size_t>(belongs(moved));
+    }
+    return end;
+  };
+  // Ill-chosen pivots end in the library's, which has a bound.
+  for (int rounds = 0; values.size() > 16 && rounds < 40; ++rounds) {
+    std::array sample = {values[values.size() / 4], values[values.size() / 2], values[values.size() / 4 * 3]};
+    std::ranges::sort(sample);
+    const double pivot = sample[1];
+    size_t end = gather([=](double value) { return value < pivot; });
+    if (rank < end) {
+      values = values.first(end);
+      continue;
+    }
+    if (end == 0) end = gather([=](double value) { return value == pivot; });
+    if (rank < end) return;
+    values = values.subspan(end);
+    rank -= end;
+  }
+  std::ranges::nth_element(values, values.begin() + static_cast<ptrdiff_t>(rank));
+}
+
 Spread spread_of(std::span<double> values) {
   Spread spread{.count = std::ssize(values), .sum = std::accumulate(values.begin(), values.end(), 0.0)};
   spread.percentiles.fill(kUnknown);
   if (values.empty()) return spread;
-  auto from = values.begin();
+  size_t from = 0;
   for (size_t index = 0; index < kPercentiles.size(); ++index) {
-    const auto rank = values.begin() + (((spread.count * kPercentiles[index]) + 99) / 100) - 1;
-    std::nth_element(from, rank, values.end());
-    spread.percentiles[index] = *(from = rank);
+    const size_t rank = (((values.size() * kPercentiles[index]) + 99) / 100) - 1;
+    select(values.subspan(from), rank - from);
+    spread.percentiles[index] = values[from = rank];
   }
-  spread.highest = *std::max_element(from, values.end());
+  spread.highest = std::ranges::max(values.subspan(from));
   return spread;
 }
 

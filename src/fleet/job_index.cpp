@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <ranges>
 
 #include "base/format.h"
 #include "base/scan.h"
@@ -124,10 +125,17 @@ void JobIndex::sort(std::vector<uint32_t>& jobs, std::optional<Figure> figure, b
   };
   // Of equal ones, the job that came later is first.
   std::vector<std::pair<double, int64_t>> ranked;
-  ranked.reserve(jobs.size());
-  for (const auto job : jobs) {
+  const size_t wanted = offset + count;
+  std::pair<double, int64_t> bar(INFINITY, INT64_MAX);  // none that comes after it is wanted
+  for (const auto job : std::views::reverse(jobs)) {
     const double value = falling ? -value_of(job) : value_of(job);
-    ranked.emplace_back(std::isnan(value) ? INFINITY : value, -int64_t{job});
+    const std::pair<double, int64_t> rank(std::isnan(value) ? INFINITY : value, -int64_t{job});
+    if (rank > bar) continue;
+    ranked.push_back(rank);
+    if (ranked.size() < (2 * wanted) + 4096) continue;
+    std::ranges::nth_element(ranked, ranked.begin() + static_cast<ptrdiff_t>(wanted));
+    bar = ranked[wanted];
+    ranked.resize(wanted);
   }
   const auto first = ranked.begin() + static_cast<ptrdiff_t>(std::min(offset, ranked.size()));
   const auto last = ranked.begin() + static_cast<ptrdiff_t>(std::min(offset + count, ranked.size()));

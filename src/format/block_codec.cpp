@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <memory>
 #include <numeric>
 #include <span>
 
@@ -20,25 +21,28 @@ constexpr size_t kMaxRows = 4096;
 constexpr size_t kMaxValues = Run::kMaxSeries * Block::kUsualRows;
 constexpr size_t kMaxUnpackedBytes = 10 * kMaxValues;
 
+/// Its text is owned when it is written, and a view when it is read.
+template <class Text>
 struct PackedColumn {
   int64_t first = 0;
   int64_t smallest_step = 0;
   int64_t divisor = 0;
-  std::string planes;
-  std::string known;  // a byte for each row; empty when all are known
+  Text planes;
+  Text known;  // a byte for each row; empty when all are known
 };
 
+template <class Text>
 struct PackedBlock {
   int64_t first_number = 0;
   int64_t rows = 0;
-  PackedColumn times;
-  std::vector<PackedColumn> columns;
+  PackedColumn<Text> times;
+  std::vector<PackedColumn<Text>> columns;
 };
 
 }  // namespace
 
-template <>
-struct Schema<PackedColumn> {
+template <class Text>
+struct Schema<PackedColumn<Text>> {
   static void fields(auto& field, auto& message) {
     field(1, message.first);
     field(2, message.smallest_step);
@@ -48,8 +52,8 @@ struct Schema<PackedColumn> {
   }
 };
 
-template <>
-struct Schema<PackedBlock> {
+template <class Text>
+struct Schema<PackedBlock<Text>> {
   static void fields(auto& field, auto& message) {
     field(1, message.first_number);
     field(2, message.rows);
@@ -60,29 +64,49 @@ struct Schema<PackedBlock> {
 
 namespace {
 
-PackedColumn pack_values(std::span<const int64_t> values) {
-  PackedColumn packed{.first = values.empty() ? 0 : values.front()};
+/// Divides by multiplying with the inverse modulo 2^64, which is exact for a multiple and too large for any other.
+class ExactDivider {
+ public:
+  explicit ExactDivider(uint64_t divisor) : shift_(std::countr_zero(divisor)), largest_(UINT64_MAX / divisor) {
+    const uint64_t odd = inverse_ = divisor >> static_cast<unsigned>(shift_);
+    for (int bits = 3; bits < 64; bits *= 2) inverse_ *= 2 - (odd * inverse_);
+  }
+
+  [[nodiscard]] uint64_t quotient(uint64_t multiple) const { return std::rotr(multiple * inverse_, shift_); }
+  [[nodiscard]] bool divides(uint64_t number) const { return quotient(number) <= largest_; }
+
+ private:
+  int shift_;
+  uint64_t largest_;
+  uint64_t inverse_;
+};
+
+PackedColumn<std::string> pack_values(std::span<const int64_t> values) {
+  PackedColumn<std::string> packed{.first = values.empty() ? 0 : values.front()};
   if (values.size() < 2) return packed;
   std::vector<uint64_t> steps(values.size() - 1);
-  for (size_t i = 0; i < steps.size(); ++i) steps[i] = static_cast<uint64_t>(values[i + 1]) - values[i];
-  const uint64_t smallest = std::ranges::min(steps, {}, [](uint64_t step) { return static_cast<int64_t>(step); });
-  uint64_t divisor = 0;
-  for (auto& step : steps) {
-    step -= smallest;
-    if (divisor != 1) divisor = std::gcd(divisor, step);
+  packed.smallest_step = INT64_MAX;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    steps[i] = static_cast<uint64_t>(values[i + 1]) - values[i];
+    packed.smallest_step = std::min(packed.smallest_step, static_cast<int64_t>(steps[i]));
   }
-  packed.smallest_step = static_cast<int64_t>(smallest);
+  uint64_t largest = 0;
+  for (auto& step : steps) largest = std::max(largest, step -= packed.smallest_step);
+  if (largest == 0) return packed;
+  uint64_t divisor = largest;
+  ExactDivider divider(divisor);
+  for (const auto step : steps) {
+    if (!divider.divides(step)) divider = ExactDivider(divisor = std::gcd(divisor, step));
+  }
   packed.divisor = static_cast<int64_t>(divisor);
-  if (divisor == 0) return packed;
-  for (auto& step : steps) step /= divisor;
-  const auto bits = static_cast<size_t>(std::bit_width(std::ranges::max(steps)));
-  for (size_t shift = 0; shift < bits; shift += 8) {
-    for (const auto step : steps) packed.planes += static_cast<char>(step >> shift);
+  packed.planes.resize(steps.size() * ((static_cast<size_t>(std::bit_width(largest / divisor)) + 7) / 8));
+  for (size_t shift = 0, at = 0; at < packed.planes.size(); shift += 8) {
+    for (const auto step : steps) packed.planes[at++] = static_cast<char>(divider.quotient(step) >> shift);
   }
   return packed;
 }
 
-void unpack_values(const PackedColumn& packed, size_t count, std::vector<int64_t>& values) {
+void unpack_values(const PackedColumn<std::string_view>& packed, size_t count, std::vector<int64_t>& values) {
   values.assign(count, 0);
   if (count == 0) return;
   const size_t steps = count - 1;
@@ -100,7 +124,7 @@ void unpack_values(const PackedColumn& packed, size_t count, std::vector<int64_t
   }
 }
 
-PackedColumn pack_column(const Column& column) {
+PackedColumn<std::string> pack_column(const Column& column) {
   if (std::ranges::count(column.known, 0) == 0) return pack_values(column.values);
   std::vector<int64_t> present;
   for (size_t row = 0; row < column.values.size(); ++row) {
@@ -111,7 +135,7 @@ PackedColumn pack_column(const Column& column) {
   return packed;
 }
 
-void unpack_column(const PackedColumn& packed, size_t rows, Column& column) {
+void unpack_column(const PackedColumn<std::string_view>& packed, size_t rows, Column& column) {
   if (packed.known.empty()) {
     column.known.assign(rows, 1);
     unpack_values(packed, rows, column.values);
@@ -128,7 +152,7 @@ void unpack_column(const PackedColumn& packed, size_t rows, Column& column) {
 }  // namespace
 
 std::string encode_block(const Block& block) {
-  PackedBlock packed{
+  PackedBlock<std::string> packed{
       .first_number = block.first_number, .rows = std::ssize(block.times_us), .times = pack_values(block.times_us)};
   for (const auto& column : block.columns) packed.columns.push_back(pack_column(column));
   const auto plain = encode_message(packed);
@@ -143,8 +167,10 @@ void decode_block(std::string_view payload, Block& block) {
   const auto size = ZSTD_getFrameContentSize(payload.data(), payload.size());
   require(size <= kMaxUnpackedBytes);
   std::string plain(size, '\0');
-  require(ZSTD_decompress(plain.data(), plain.size(), payload.data(), payload.size()) == size);
-  const auto packed = decode_message<PackedBlock>(plain);
+  // Making one asks the processor for its features, which a virtual machine answers slowly.
+  thread_local const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
+  require(ZSTD_decompressDCtx(context.get(), plain.data(), plain.size(), payload.data(), payload.size()) == size);
+  const auto packed = decode_message<PackedBlock<std::string_view>>(plain);
   const auto rows = static_cast<size_t>(packed.rows);
   require(rows > 0 && rows <= kMaxRows && packed.columns.size() <= Run::kMaxSeries &&
           rows * packed.columns.size() <= kMaxValues);

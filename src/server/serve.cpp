@@ -1,6 +1,5 @@
 #include "server/serve.h"
 
-#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -36,9 +35,6 @@ Result<> serve(ServerOptions options) try {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   raise_descriptor_limit();
-  // Otherwise each request gives its scratch memory back to the kernel, and the next faults it in again.
-  mallopt(M_TRIM_THRESHOLD, 4 * kMiB);
-  mallopt(M_MMAP_THRESHOLD, 2 * kMiB);
   Core core(std::move(options));
   const auto& listen = core.options.listen;
   const auto http = HttpServer::listen(listen);

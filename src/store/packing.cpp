@@ -37,12 +37,12 @@ void pack(Ledger& ledger, int64_t recording, std::string_view piece, const Run* 
     static_cast<void>(decoder.feed(piece.substr(kFileHeaderSize)));
   }
   write_head(ledger, recording, new_head != nullptr ? *new_head : decoder.run());
-  ledger.database.run("DELETE FROM pieces WHERE recording = $1", {recording});
+  remove_pieces(ledger, recording);
   if (complete || rest.rows() >= rows_of_part(rest) / 4) flush();
   if (rest.rows() == 0) return;
   std::string record;
   Encoder::append_block(record, rest);
-  ledger.database.run("INSERT INTO pieces (recording, bytes) VALUES ($1, $2)", {recording, Bytes{record}});
+  add_piece(ledger, recording, 0, record);
 }
 
 }  // namespace runmeter

@@ -52,7 +52,8 @@ StoredRecording::StoredRecording(Ledger& ledger, int64_t number, Parts parts)
                         {place_of(number, kFirstBlock), place_of(number, kLastBlock)},
                         [&](Columns& row) { places_.push_back(row.integer()); });
   }
-  ledger.database.run("SELECT bytes FROM pieces WHERE recording = $1 ORDER BY position", {number},
+  ledger.database.run("SELECT bytes FROM pieces WHERE place BETWEEN $1 AND $2 ORDER BY place",
+                      {place_of(number, 0), place_of(number, kLastBlock)},
                       [&](Columns& row) { pieces_ += row.bytes(); });
 }
 
@@ -122,6 +123,15 @@ void add_part(Ledger& ledger, int64_t number, const Block& block) {
   write_part(ledger.database, last ? *last + 1 : place_of(number, kFirstBlock), record);
 }
 
+void add_piece(Ledger& ledger, int64_t number, int64_t position, std::string_view records) {
+  ledger.database.run("INSERT INTO pieces VALUES ($1, $2)", {place_of(number, position), Bytes{records}});
+}
+
+void remove_pieces(Ledger& ledger, int64_t number) {
+  ledger.database.run("DELETE FROM pieces WHERE place BETWEEN $1 AND $2",
+                      {place_of(number, 0), place_of(number, kLastBlock)});
+}
+
 void write_curves(Ledger& ledger, int64_t number, std::string_view curves) {
   write_part(ledger.database, place_of(number, kCurves), curves);
 }
@@ -129,7 +139,7 @@ void write_curves(Ledger& ledger, int64_t number, std::string_view curves) {
 void remove_samples(Ledger& ledger, int64_t number) {
   ledger.database.run("DELETE FROM parts WHERE place BETWEEN $1 AND $2",
                       {place_of(number, kCurves), place_of(number, kLastBlock)});
-  ledger.database.run("DELETE FROM pieces WHERE recording = $1", {number});
+  remove_pieces(ledger, number);
   ledger.database.run("DELETE FROM streams WHERE recording = $1", {number});
 }
 

@@ -45,6 +45,8 @@ Replayed replay(Ledger& ledger, int64_t number, Wanted wanted, int64_t from_us =
 
 void write_head(Ledger& ledger, int64_t number, const Run& run);
 void add_part(Ledger& ledger, int64_t number, const Block& block);
+void add_piece(Ledger& ledger, int64_t number, int64_t position, std::string_view records);
+void remove_pieces(Ledger& ledger, int64_t number);
 void write_curves(Ledger& ledger, int64_t number, std::string_view curves);
 /// Parts, pieces and curves.
 void remove_samples(Ledger& ledger, int64_t number);

@@ -41,8 +41,7 @@ CREATE TABLE streams (
   last_time_us BIGINT NOT NULL, samples BIGINT NOT NULL, series BIGINT NOT NULL, analysed BIGINT NOT NULL, due_us BIGINT,
   pieces BIGINT NOT NULL, piece_bytes BIGINT NOT NULL, piece_samples BIGINT NOT NULL, followed BYTEA NOT NULL,
   figures BYTEA NOT NULL);
-CREATE TABLE pieces (position SERIAL_KEY, recording BIGINT NOT NULL, bytes BYTEA NOT NULL);
-CREATE INDEX pieces_by_recording ON pieces (recording);
+CREATE TABLE pieces (place SERIAL_KEY, bytes BYTEA NOT NULL);
 CREATE TABLE parts (place SERIAL_KEY, bytes BYTEA NOT NULL);
 
 CREATE TABLE workers (name TEXT PRIMARY KEY, first_heard_us BIGINT NOT NULL, heard_us BIGINT NOT NULL, news TEXT NOT NULL);

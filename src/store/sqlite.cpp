@@ -61,7 +61,7 @@ class Sqlite final : public Database {
     if (integer("PRAGMA page_count") == 0) execute("PRAGMA auto_vacuum = INCREMENTAL");
     execute(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = FAST;"
-        "PRAGMA cache_size = -4096; PRAGMA wal_autocheckpoint = 4096; PRAGMA journal_size_limit = 33554432");
+        "PRAGMA cache_size = -1024; PRAGMA wal_autocheckpoint = 4096; PRAGMA journal_size_limit = 33554432");
   }
 
   int64_t run(const char* sql, std::initializer_list<Value> values = {}, const OnRow& on_row = {}) override {
@@ -86,7 +86,11 @@ class Sqlite final : public Database {
     execute(sql.c_str());
   }
 
-  void begin(Intent intent) override { run(intent == Intent::write ? "BEGIN IMMEDIATE" : "BEGIN"); }
+  void begin(Intent intent) override {
+    // A reader's cache is emptied by every commit, so only a writer gains by a large one.
+    if (intent == Intent::write && !std::exchange(writes_, true)) execute("PRAGMA cache_size = -8192");
+    run(intent == Intent::write ? "BEGIN IMMEDIATE" : "BEGIN");
+  }
   void commit() override { run("COMMIT"); }
   void roll_back() noexcept override { sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr); }
 
@@ -140,6 +144,7 @@ class Sqlite final : public Database {
 
   std::string path_;
   Meters& meters_;
+  bool writes_ = false;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_{nullptr, sqlite3_close};
   std::unordered_map<const char*, Prepared> prepared_;
 };

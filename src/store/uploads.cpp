@@ -200,8 +200,7 @@ Receipt take_upload(Ledger& ledger, const Caller& caller, const Upload& upload) 
     if (was != JobState::running) stream.analysed = 0;
     settle(ledger, stream, owner->job);
   } else {
-    database.run("INSERT INTO pieces (recording, bytes) VALUES ($1, $2)",
-                 {stream.recording, Bytes{upload.bytes.substr(kFileHeaderSize)}});
+    add_piece(ledger, stream.recording, stream.pieces, upload.bytes.substr(kFileHeaderSize));
     write_stream(ledger, stream);
     refresh_job(ledger, owner->job, Refresh::in_passing);
   }
