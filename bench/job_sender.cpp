@@ -16,7 +16,7 @@ namespace runmeter {
 namespace {
 
 SyntheticRun shape_of(size_t number) {
-  static const int64_t started_us = (system_clock().unix_us() / kSecond - 7200) * kSecond;
+  static const int64_t started_us = ((system_clock().unix_us() / kSecond) - 7200) * kSecond;
   return {.id = JobSender::id_of(number),
           .name = format("job-{}", number % 200),
           .started_unix_us = started_us + (static_cast<int64_t>(number % 3600) * kSecond),

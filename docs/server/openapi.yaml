@@ -102,7 +102,7 @@ paths:
   /api/v1/aggregates:
     get:
       summary: Counts, sums and percentiles of jobs
-      description: Nested jobs are left out. With no token, only of public projects, and only by project, state and time.
+      description: Nested jobs are left out. With no token, only of public projects, by project, state and whole hours, with no ranks.
       x-roles: [nobody, member]
       parameters:
         - *project

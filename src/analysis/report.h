@@ -64,6 +64,7 @@ struct Report {
   std::optional<int64_t> signal;
   std::optional<bool> oom_killed;
   bool cancelled = false;
+  bool failed = false;  // by a scheduler's word, whatever the exit code
 
   std::optional<Limit> cpu_limit;
   Usage cpu;

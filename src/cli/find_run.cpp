@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.h"
+#include "cli/console.h"
 #include "config/settings.h"
 #include "history/recording_reader.h"
 #include "record/ci_environment.h"
@@ -20,7 +21,7 @@ std::optional<std::string> find_own_latest(const History& history, const Filter&
   std::optional<std::string> latest;
   int64_t written_us = 0;
   for (const auto& entry : entries) {
-    const auto path = history.path_of(entry);
+    auto path = history.path_of(entry);
     const auto identity = read_identity(path);
     if (!identity || (job && identity->ci != job) || !history.matches(entry, filter)) continue;
     const auto status = status_of(path).value_or(FileStatus{});
@@ -52,7 +53,6 @@ Result<std::string> find_run(const ReadArguments& arguments, bool prefer_running
 }
 
 Result<std::string> choose_later(const Result<std::string>& local, const Result<std::string>& remote) {
-  if (!remote && remote.error().code == 404) return local;
   if (!remote && !local) return fail(format("{}. On the server: {}", local.error().message, remote.error().message));
   if (!remote || !local) return local ? local : remote;
   const auto started = [](const std::string& path) { return read_identity(path).value_or(Identity{}).started_unix_us; };
@@ -60,13 +60,13 @@ Result<std::string> choose_later(const Result<std::string>& local, const Result<
 }
 
 Result<std::string> find_run_anywhere(const ReadArguments& arguments) {
-  const auto local = find_run(arguments, false);
+  auto local = find_run(arguments, false);
   const auto server = load_settings().value_or(Settings{}).server;
   const auto& run = arguments.run;
   if (!server ||
       (local && (run.empty() || *local == run || read_identity(*local).value_or(Identity{}).id.starts_with(run))))
     return local;
-  return choose_later(local, RemoteHistory(*server).find(run, arguments.filter.project));
+  return choose_later(local, RemoteHistory(*server).find(run, arguments.filter.project, notify));
 }
 
 }  // namespace runmeter

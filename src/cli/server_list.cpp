@@ -33,9 +33,8 @@ Report to_report(const Json& job) {
     if (text_at(job, {"state"}) == name) report.state = state;
   }
   const auto outcome = text_at(job, {"outcome"});
-  // A scheduler gives no exit code.
   if (report.state == State::finished) report.exit_code = number({"exit", "code"});
-  if (outcome == "failed" && report.exit_code.value_or(0) == 0) report.exit_code = 1;
+  report.failed = outcome == "failed";
   report.signal = number({"exit", "signal"});
   report.oom_killed = outcome == "out_of_memory";
   report.cancelled = outcome == "cancelled";
@@ -56,7 +55,7 @@ Result<std::string> list_on_server(const std::string& server, const ReadArgument
   std::vector<Report> reports;
   for (int64_t listed = 0, page = 0; listed < arguments.limit; listed += page) {
     page = std::min<int64_t>(1000, arguments.limit - listed);
-    const auto answer = RemoteHistory(server).get(format("jobs?offset={}&limit={}{}", listed, page, filter));
+    auto answer = RemoteHistory(server).get(format("jobs?offset={}&limit={}{}", listed, page, filter));
     if (!answer) return answer;
     const auto jobs = value_at(parse_json(*answer), {"jobs"});
     if (!jobs.is_array()) return fail(format("{} is no runmeter server", server));

@@ -18,7 +18,7 @@ int conclude(const Result<>& result) { return result ? 0 : complain(result.error
 int fetch(const std::string& server, const std::string& address) {
   using enum HelperNews::Kind;
   end_with_lifeline();
-  const auto answer = ApiClient(server).get(address);
+  const auto answer = ApiClient(server, 5).get(address);
   if (!answer) return print(encode_news({gave_up, answer.error().message, answer.error().code}));
   for (size_t from = 0; from < answer->size(); from += kMiB) print(encode_news({body, answer->substr(from, kMiB)}));
   return print(encode_news({delivered}));

@@ -35,6 +35,7 @@ enum class Need : uint8_t { nothing, totals, jobs, history, writing, heartbeat, 
 enum class Sight : uint8_t { nothing, counts, totals, everything };
 
 Sight sight_of(const Caller& caller, std::string_view project);
+inline bool sees_only_totals(const Caller& caller) { return caller.role == Role::nobody; }
 bool sees_history(const Caller& caller, std::string_view project);
 
 // Each throws a Refusal.

@@ -56,10 +56,10 @@ void select(std::span<double> values, size_t rank) {
   std::ranges::nth_element(values, values.begin() + static_cast<ptrdiff_t>(rank));
 }
 
-Spread spread_of(std::span<double> values) {
+Spread spread_of(std::span<double> values, bool ranked) {
   Spread spread{.count = std::ssize(values), .sum = std::accumulate(values.begin(), values.end(), 0.0)};
   spread.percentiles.fill(kUnknown);
-  if (values.empty()) return spread;
+  if (values.empty() || !ranked) return spread;
   size_t from = 0;
   for (size_t index = 0; index < kPercentiles.size(); ++index) {
     const size_t rank = (((values.size() * kPercentiles[index]) + 99) / 100) - 1;
@@ -126,7 +126,7 @@ Groups aggregate(const JobIndex& index, std::span<const uint32_t> jobs, const Gr
     for (size_t place = 0; place < kept.size(); ++place) {
       const auto group = kept[place];
       groups.largest[place].spreads.push_back(
-          spread_of(std::span(values).subspan(starts[group], ends[group] - starts[group])));
+          spread_of(std::span(values).subspan(starts[group], ends[group] - starts[group]), grouping.ranked));
     }
   }
   return groups;

@@ -33,6 +33,7 @@ struct Grouping {
   std::optional<int64_t> step_us;  // of time, from the epoch
   std::vector<Figure> figures;
   size_t limit = 0;
+  bool ranked = true;  // with percentiles and the highest
 };
 
 struct Groups {

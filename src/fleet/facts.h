@@ -27,6 +27,7 @@ class Facts {
   void merge(const Facts& other);
 
   [[nodiscard]] bool empty() const { return entries_.empty(); }
+  [[nodiscard]] size_t size() const { return entries_.size(); }
   [[nodiscard]] std::optional<int64_t> time_of(Mark mark) const;
   [[nodiscard]] std::string text(const std::string& key) const;
   [[nodiscard]] Json value(const std::string& key) const;

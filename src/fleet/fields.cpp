@@ -11,10 +11,10 @@
 namespace runmeter {
 namespace {
 
-const Json& sized_field(const Json& object, const char* key, size_t most, const Json& empty) {
+const Json& sized_field(const Json& object, const char* key, size_t most, const Json* empty) {
   const auto& value = field(object, key);
-  if (value.is_null()) return empty;
-  if (value.type() != empty.type()) throw Refusal(400, format("{} must be an {}", key, empty.type_name()));
+  if (value.is_null()) return *empty;
+  if (value.type() != empty->type()) throw Refusal(400, format("{} must be an {}", key, empty->type_name()));
   if (value.size() > most) throw Refusal(413, format("{} may have {} entries", key, most));
   return value;
 }
@@ -80,12 +80,12 @@ std::optional<int64_t> time_field(const Json& object, const char* key) {
 
 const Json& list_field(const Json& object, const char* key, size_t most) {
   static const auto none = Json::array();
-  return sized_field(object, key, most, none);
+  return sized_field(object, key, most, &none);
 }
 
 const Json& object_field(const Json& object, const char* key, size_t most) {
   static const auto none = Json::object();
-  return sized_field(object, key, most, none);
+  return sized_field(object, key, most, &none);
 }
 
 int64_t parse_time(std::string_view key, std::string_view text) {

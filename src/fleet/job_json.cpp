@@ -98,7 +98,9 @@ void add_job(Json& report, const JobRow& job, const Facts& facts, std::span<cons
     }
   }
   report["imbalance"] = nullptr;
-  if (shares.size() > 1) {
+  // Steps that follow one another on one machine are not out of balance.
+  if (std::ranges::any_of(
+          shares, [&](const Share& each) { return each.rank != shares[0].rank || each.node != shares[0].node; })) {
     report["imbalance"] = {{"cpu", imbalance_of(shares, [](const auto& each) { return each[cpu_seconds]; })},
                            {"memory", imbalance_of(shares, [](const auto& each) { return each[peak_bytes]; })},
                            {"gpu", imbalance_of(shares, busy_gpu_seconds)}};

@@ -52,12 +52,16 @@ class Parser final : public http::basic_parser<true> {
     body_limit(UINT64_MAX);
   }
 
- private:
+  bool only_head = false;
+
+ protected:
   using Text = boost::beast::string_view;
 
   void on_request_impl(http::verb /*verb*/, Text method, Text target, int /*version*/, error_code& /*error*/) override {
     std::string_view rest(target.data(), target.size());
-    request_.method = method;
+    only_head = method == "HEAD";
+    request_.method = only_head ? "GET" : method;
+    request_.only_head = only_head;
     request_.path = take_until(rest, '?');
     request_.query = rest;
   }
@@ -77,6 +81,7 @@ class Parser final : public http::basic_parser<true> {
   void on_chunk_header_impl(uint64_t /*size*/, Text /*extensions*/, error_code& /*error*/) override {}
   void on_finish_impl(error_code& /*error*/) override {}
 
+ private:
   HttpRequest& request_;
 };
 
@@ -133,8 +138,7 @@ class Connection {
   }
 
   void close_if_overdue(int64_t now_us) {
-    error_code ignored;
-    if (now_us > deadline_us_) static_cast<void>(socket_.close(ignored));
+    if (now_us > deadline_us_) socket_ = Socket(socket_.get_executor());
   }
 
  private:
@@ -253,9 +257,9 @@ class Connection {
     request = {};
     const bool keep_alive = !too_many && parser.is_done() && parser.keep_alive();
     auto bytes = head_of(response, keep_alive);
-    if (!response.next_chunk) bytes += std::exchange(response.body, {});
+    if (!response.next_chunk && !parser.only_head) bytes += std::exchange(response.body, {});
     co_await write(std::move(bytes));
-    if (!response.next_chunk) co_return keep_alive;
+    if (!response.next_chunk || parser.only_head) co_return keep_alive;
     const bool whole = co_await stream(response);
     co_return whole ? keep_alive : false;
   }

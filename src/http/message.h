@@ -18,6 +18,7 @@ struct HttpRequest {
   Headers headers;
   std::string peer;  // its address
   bool encrypted = false;
+  bool only_head = false;  // a HEAD, whose method is given as GET
   std::string body;
 
   /// In any case. Empty if it is absent.

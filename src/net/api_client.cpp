@@ -12,7 +12,7 @@ namespace runmeter {
 
 Result<HttpAnswer> ApiClient::call(const char* method, const std::string& path, std::string_view body) {
   if (!client_) {
-    auto opened = HttpClient::open(server_, "/", {.body_bytes = 2 * kGiB, .stall_s = 10});
+    auto opened = HttpClient::open(server_, "/", {.body_bytes = 2 * kGiB, .stall_s = patience_s_});
     if (!opened) return fail(opened.error());
     if (const auto authority = get_variable("RUNMETER_CA_FILE")) opened->trust(*authority);
     client_ = std::move(*opened);

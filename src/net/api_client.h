@@ -11,7 +11,8 @@ namespace runmeter {
 /// Calls a runmeter server, with RUNMETER_TOKEN.
 class ApiClient {
  public:
-  explicit ApiClient(std::string server) : server_(std::move(server)) {}
+  /// A call fails when the server has been silent for `patience_s`.
+  explicit ApiClient(std::string server, long patience_s = 30) : server_(std::move(server)), patience_s_(patience_s) {}
 
   /// An error has the server's own words, and its status as the code; 0 if it was not reached.
   Result<std::string> get(const std::string& path) { return accepted(call("GET", path, {})); }
@@ -26,6 +27,7 @@ class ApiClient {
 
  private:
   std::string server_;
+  long patience_s_;
   std::optional<HttpClient> client_;
 };
 

@@ -58,8 +58,9 @@ Result<std::string> deliver(ApiClient& client, const Outbox& outbox, const std::
   if (!done) return fail(done.error());
   const auto& identity = shipment.identity();
   if (outbox.find(identity.id).value_or(Unsent{}).server == client.server()) outbox.clear(identity.id);
-  return format("the server has run {} of {}, in the project {}", identity.id.substr(0, 8), identity.name,
-                shipment.project_on_server());
+  return format("the server has {}run {} of {}, in the project {}",
+                shipment.only_summary() ? "the summary, which is all that is left, of " : "", identity.id.substr(0, 8),
+                identity.name, shipment.project_on_server());
 }
 
 Backlog deliver_backlog(ApiClient& client, const Outbox& outbox, const Tell& tell, const std::string& except_path) {

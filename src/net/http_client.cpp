@@ -45,7 +45,7 @@ Result<HttpClient> HttpClient::open(const std::string& url, const std::string& d
   curl_easy_setopt(handle.get(), CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(handle.get(), CURLOPT_CONNECTTIMEOUT, limits.stall_s);
   curl_easy_setopt(handle.get(), CURLOPT_LOW_SPEED_LIMIT, 1L);
-  curl_easy_setopt(handle.get(), CURLOPT_LOW_SPEED_TIME, 3 * limits.stall_s);
+  curl_easy_setopt(handle.get(), CURLOPT_LOW_SPEED_TIME, limits.stall_s);
   if (limits.compressed) curl_easy_setopt(handle.get(), CURLOPT_ACCEPT_ENCODING, "");
   // A proxy's own loopback is never what was meant.
   const auto host = part_of(parsed, CURLUPART_HOST);

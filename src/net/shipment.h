@@ -22,6 +22,7 @@ class Shipment {
 
   /// Once that has been tried.
   [[nodiscard]] const Identity& identity() const { return identity_; }
+  [[nodiscard]] bool only_summary() const { return reader_ && reader_->run().pruned; }
   [[nodiscard]] const std::string& project_on_server() const { return project_; }
 
  private:

@@ -12,6 +12,7 @@
 #include "record/ci_environment.h"
 #include "record/find_cloud.h"
 #include "record/job_key.h"
+#include "record/job_line.h"
 #include "record/naming.h"
 
 namespace runmeter {
@@ -53,7 +54,10 @@ Identity identify(const Root& root, const Launch& launch, const Settings& settin
   if (identity.project.empty()) identity.project = default_project(working_directory());
   if (identity.target == Target::command || identity.target == Target::job) identity.layout = read_own_layout();
   if (!options.record_arguments) identity.command.resize(std::min<size_t>(identity.command.size(), 1));
-  place_in_fleet(identity, own_variables());
+  // The steps of a whole job need not have its variables. Only a server would add both up.
+  if (identity.parent_id.empty() && identity.target == Target::command && (options.server || settings.server))
+    identity.parent_id = describe_job().value_or(RecordedJob{}).id;
+  place_in_fleet(identity, root, own_variables());
   return identity;
 }
 

@@ -8,6 +8,8 @@
 #include <cerrno>
 
 #include "base/format.h"
+#include "base/scan.h"
+#include "base/units.h"
 #include "config/server_address.h"
 #include "format/helper_news.h"
 #include "format/index_codec.h"
@@ -22,6 +24,18 @@ constexpr int kNotFound = 404;
 
 std::string parameter(const char* key, const std::optional<std::string>& value) {
   return value ? format("&{}={}", key, encode_percents(*value)) : "";
+}
+
+std::string list_shares(const JsonValue& recordings) {
+  constexpr size_t kMostListed = 8;
+  std::vector<std::string> parts;
+  for (const auto& each : recordings) {
+    if (parts.size() == kMostListed) return join(parts, ", ") + " and more";
+    const auto& share = value_at(each, {"cpu_share"});
+    parts.push_back(format("{} on {}", text_at(each, {"id"}).substr(0, 8), text_at(each, {"node"})));
+    if (share.is_number()) parts.back() += format(" ({} of the CPU time)", format_percent(share.get<double>()));
+  }
+  return join_as_prose(parts);
 }
 
 Result<std::string> keep_in_memory(const std::string& bytes, bool running) {
@@ -51,6 +65,15 @@ std::vector<PastRun> merge_histories(std::vector<PastRun> local, const std::vect
 }
 
 Result<std::string> RemoteHistory::get(const std::string& address) const {
+  // One command asks several times, and should wait only once.
+  static std::optional<Error> silence;
+  if (silence) return fail(*silence);
+  auto answer = ask(address);
+  if (!answer && answer.error().code == 0) silence = answer.error();
+  return answer;
+}
+
+Result<std::string> RemoteHistory::ask(const std::string& address) const {
   const auto helper = HelperProcess::start({sibling_program("runmeterd"), "fetch", server_, address});
   if (!helper) return fail("a server needs runmeterd beside runmeter: " + helper.error().message);
   std::string unread;
@@ -90,19 +113,23 @@ Result<std::string> RemoteHistory::fetch_last_ended(const std::string& name,
       });
 }
 
-Result<std::string> RemoteHistory::find(const std::string& run, const std::optional<std::string>& project) const {
+Result<std::string> RemoteHistory::find(const std::string& run, const std::optional<std::string>& project,
+                                        const std::function<void(std::string_view)>& tell) const {
   const auto name = run.empty() ? std::nullopt : std::optional(run);
-  const auto listed =
+  auto listed =
       get("jobs?limit=1&state=running,finished,lost" + parameter("name", name) + parameter("project", project));
   if (!listed && listed.error().code == kForbidden)
     return fetch_last_ended(run, project).or_else([&](const Error&) { return fetch_recording(run); });
   if (!listed) return listed;
   const auto jobs = value_at(parse_json(*listed), {"jobs"});
-  if (jobs.is_array() && !jobs.empty())
-    return fetch_recording(text_at(jobs[0], {"id"}), text_at(jobs[0], {"state"}) == "running");
-  if (run.empty()) return fail(Error{format("{} has no runs", server_), kNotFound});
-  return get("jobs/" + encode_percents(run)).and_then([&](const std::string& job) {
-    return fetch_recording(run, text_at(parse_json(job), {"state"}) == "running");
+  const auto id = jobs.is_array() && !jobs.empty() ? text_at(jobs[0], {"id"}) : run;
+  if (id.empty()) return fail(Error{format("{} has no runs", server_), kNotFound});
+  return get("jobs/" + encode_percents(id)).and_then([&](const std::string& text) {
+    const auto job = parse_json(text);
+    if (const auto& parts = value_at(job, {"recordings"}); parts.size() > 1)
+      tell(format("job {} has {} recordings, and this is one of them: {}", text_at(job, {"id"}).substr(0, 8),
+                  parts.size(), list_shares(parts)));
+    return fetch_recording(id, text_at(job, {"state"}) == "running");
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,9 +30,12 @@ class RemoteHistory {
   [[nodiscard]] Result<std::string> fetch_last_ended(const std::string& name,
                                                      const std::optional<std::string>& project) const;
   /// By a name, an id or the start of one; by nothing, the latest.
-  [[nodiscard]] Result<std::string> find(const std::string& run, const std::optional<std::string>& project) const;
+  [[nodiscard]] Result<std::string> find(const std::string& run, const std::optional<std::string>& project,
+                                         const std::function<void(std::string_view)>& tell) const;
 
  private:
+  [[nodiscard]] Result<std::string> ask(const std::string& address) const;
+
   std::string server_;
 };
 

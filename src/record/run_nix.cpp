@@ -131,7 +131,7 @@ Error run_nix(Words command) {
   if (!events || own_format || pipe2(ends.data(), O_CLOEXEC) != 0) return run_phase(name, std::move(command));
   const File stream(ends[0], "Nix's log");
 
-  PhaseCommand phase(*events, name);
+  const PhaseCommand phase(*events, name);
   auto options = take_log_options(command);
   options.phase_id = phase.id();
   // The variables would reach the program that these start.

@@ -25,8 +25,8 @@ class PhaseCommand {
   [[nodiscard]] const std::string& id() const { return id_; }
   void tell(std::span<const JobMessage> messages) const;
   /// A failure ends the phase.
-  Result<pid_t> start(const std::vector<std::string>& command, std::vector<std::string> settings = {},
-                      int error_stream = STDERR_FILENO) const;
+  [[nodiscard]] Result<pid_t> start(const std::vector<std::string>& command, std::vector<std::string> settings = {},
+                                    int error_stream = STDERR_FILENO) const;
   /// Passes signals on, and returns the status from wait.
   static int wait_for(pid_t command);
   /// Ends the phase, and this process as the command ended.

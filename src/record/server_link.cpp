@@ -19,7 +19,15 @@ constexpr int64_t kPatience = 1500 * kMillisecond;
 }  // namespace
 
 ServerLink::ServerLink(std::string server, const Identity& identity, const std::string& path, Reaper* reaper)
-    : unsent_{identity.id, std::move(server), mark_of_token(), resolve_path(path)} {
+    : unsent_{identity.id, std::move(server), mark_of_token()},
+      history_query_(history_query(identity)),
+      reaper_(reaper) {
+  send_from(path);
+}
+
+void ServerLink::send_from(const std::string& path) {
+  unsent_.path = resolve_path(path);
+  unread_.clear();
   const auto home = find_home().value_or("");
   if (!home.empty()) outbox_.emplace(History(home));
   if (outbox_ && !outbox_->mark(unsent_)) outbox_.reset();
@@ -31,13 +39,13 @@ ServerLink::ServerLink(std::string server, const Identity& identity, const std::
     sigaddset(&finished, SIGUSR1);
     pthread_sigmask(SIG_BLOCK, &finished, &before);
     auto started = HelperProcess::start(
-        {sibling_program("runmeterd"), "ship", unsent_.server, home, unsent_.path, history_query(identity)});
+        {sibling_program("runmeterd"), "ship", unsent_.server, home, unsent_.path, history_query_});
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
     if (started) helper_ = std::move(*started);
     if (!started) problem_ = "this needs runmeterd beside runmeter: " + started.error().message;
     return helper_ ? helper_->pid() : 0;
   };
-  reaper != nullptr ? reaper->add_stranger(start) : static_cast<void>(start());
+  reaper_ != nullptr ? reaper_->add_stranger(start) : static_cast<void>(start());
 }
 
 void ServerLink::listen(int timeout_ms) {
@@ -53,12 +61,9 @@ void ServerLink::listen(int timeout_ms) {
 }
 
 std::optional<std::string> ServerLink::finish(const std::string& saved_path) {
-  // A recording that the job deleted has been saved again elsewhere.
-  if (outbox_ && !saved_path.empty() && resolve_path(saved_path) != unsent_.path && !delivered_) {
-    unsent_.path = resolve_path(saved_path);
-    static_cast<void>(outbox_->mark(unsent_));
-  }
   listen();
+  // A recording that the job deleted has been saved again elsewhere.
+  if (!delivered_ && !saved_path.empty() && resolve_path(saved_path) != unsent_.path) send_from(saved_path);
   if (helper_) kill(helper_->pid(), SIGUSR1);
   const int64_t deadline_us = system_clock().monotonic_us() + kPatience;
   while (helper_ && !ended_ && !(delivered_ && backlog_done_) && system_clock().monotonic_us() < deadline_us)

@@ -28,7 +28,11 @@ class ServerLink {
   [[nodiscard]] const std::vector<PastRun>& history() const { return history_; }
 
  private:
+  void send_from(const std::string& path);
+
   Unsent unsent_;
+  std::string history_query_;
+  Reaper* reaper_;
   std::optional<Outbox> outbox_;
   std::unique_ptr<HelperProcess> helper_;
   std::string unread_;

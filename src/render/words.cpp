@@ -47,6 +47,7 @@ std::string short_outcome(const Report& report) {
   if (report.oom_killed == true) return "out of memory";
   if (report.cancelled) return "cancelled";
   if (report.signal) return signal_name(*report.signal);
+  if (report.failed && report.exit_code.value_or(0) == 0) return "failed";
   if (report.exit_code) return format("exit {}", *report.exit_code);
   return std::string(name_of(report.state));
 }
@@ -133,7 +134,8 @@ std::optional<std::string> describe(const Damage& damage) {
 }
 
 bool went_wrong(const Report& report) {
-  return report.state == State::lost || report.signal || report.cancelled || report.exit_code.value_or(0) != 0;
+  return report.state == State::lost || report.signal || report.cancelled || report.failed ||
+         report.exit_code.value_or(0) != 0;
 }
 
 std::string_view bound_sign(const Report& report, std::string_view figure) {

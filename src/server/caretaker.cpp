@@ -51,9 +51,11 @@ int64_t Caretaker::apply_retention(const std::stop_token& stop, int64_t deadline
   while (!stop.stop_requested() && system_clock().monotonic_us() < deadline_us) {
     const auto due = read([&](Ledger& ledger) { return prepare_reductions(ledger, retention); });
     if (due.empty()) break;
+    bool progress = false;
     writer_.do_now([&](Ledger& ledger) {
-      for (const auto& reduction : due) apply(ledger, reduction);
+      for (const auto& reduction : due) progress = apply(ledger, reduction) || progress;
     });
+    if (!progress) break;
     reduced += std::ranges::count(due, true, &Reduction::saves_space);
   }
   return reduced;

@@ -20,7 +20,7 @@ Core::Core(ServerOptions given) : options(std::move(given)) {
     throw StorageError(format("another server is using {}", options.data));
   lock_ = std::move(*lock);
   migrate(*database);
-  squeezer_.emplace(*database, make_dictionary);
+  squeezer_ = std::make_unique<Squeezer>(*database, make_dictionary);
   if (const auto home = find_home()) {
     const auto prices = PriceStore::open(*home);
     if (!prices) log_line("using the built-in prices: " + prices.error().message);
@@ -34,8 +34,7 @@ Core::Core(ServerOptions given) : options(std::move(given)) {
 std::unique_ptr<Database> Core::connect() { return open_sqlite(options.data, storage_meters); }
 
 Ledger Core::ledger(Database& database) const {
-  return {database, squeezer_.value(), prices_.catalogue(),
-          system_clock().unix_us()};  // NOLINT(bugprone-unchecked-optional-access)
+  return {database, *squeezer_, prices_.catalogue(), system_clock().unix_us()};
 }
 
 void Core::publish(std::span<const JobRow> jobs) {

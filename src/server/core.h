@@ -51,7 +51,7 @@ class Core {
  private:
   File lock_;
   PriceStore prices_;
-  std::optional<Squeezer> squeezer_;
+  std::unique_ptr<Squeezer> squeezer_;
   mutable std::mutex turn_;
   mutable std::shared_mutex index_mutex_;
   JobIndex index_;

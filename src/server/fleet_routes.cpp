@@ -96,6 +96,16 @@ Json group_json(const Group& group, const Grouping& grouping) {
   return json;
 }
 
+/// To whole hours, and with no figure that is one job's.
+void coarsen(JobFilter& filter, Grouping& grouping) {
+  constexpr int64_t kHour = 3600 * kSecond;
+  const auto round_up_to_hour = [](int64_t time_us) { return (time_us + kHour - 1) / kHour * kHour; };
+  filter.from_us = filter.from_us / kHour * kHour;
+  if (filter.to_us != INT64_MAX) filter.to_us = round_up_to_hour(filter.to_us);
+  if (grouping.step_us) grouping.step_us = round_up_to_hour(*grouping.step_us);
+  grouping.ranked = false;
+}
+
 HttpResponse get_aggregates(Call& call, Ledger& /*ledger*/) {
   auto filter = read_filter(call);
   filter.nested_too = false;
@@ -111,6 +121,7 @@ HttpResponse get_aggregates(Call& call, Ledger& /*ledger*/) {
   beyond_project.facets[static_cast<size_t>(Facet::project)].reset();
   if (beyond_project.probes() || std::ranges::any_of(grouping.by, [](Facet facet) { return facet != Facet::project; }))
     admit(*call.caller, Need::jobs);
+  if (sees_only_totals(*call.caller)) coarsen(filter, grouping);
   filter.needed = Sight::totals;
   Json json;
   const auto groups = call.core.read_index([&](const JobIndex& index) {

@@ -23,22 +23,14 @@ HttpResponse post_piece(Call& call, Ledger& ledger) {
                                             receipt.next_sample, receipt.complete, to_json_string(receipt.project))};
 }
 
-HttpResponse add_events(Ledger& ledger, const Caller& caller, const Json& events) {
-  auto ids = Json::array();
-  for (const auto& event : events) {
-    try {
-      ids.push_back(add_event(ledger, caller, event));
-    } catch (const Refusal& refusal) {
-      throw Refusal(refusal.status, format("event {}: {}; none was stored", ids.size() + 1, refusal.what()));
-    }
-  }
-  return respond({{"jobs", ids}});
+HttpResponse take_events(Ledger& ledger, const Caller& caller, const Json& events) {
+  return respond({{"jobs", add_events(ledger, caller, events)}});
 }
 
 HttpResponse post_events(Call& call, Ledger& ledger) {
   const auto body = parse_object(call.request.body);
   expect_only(body, "events");
-  return add_events(ledger, *call.caller, list_field(body, "events", 1000));
+  return take_events(ledger, *call.caller, list_field(body, "events", 1000));
 }
 
 void expect_signature(const HttpRequest& request, const std::string& secret) {
@@ -54,14 +46,14 @@ void expect_signature(const HttpRequest& request, const std::string& secret) {
 
 HttpResponse post_github(Call& call, Ledger& ledger) {
   expect_signature(call.request, call.core.options.github_secret);
-  if (call.request.header("x-github-event") != "workflow_job") return add_events(ledger, {}, Json::array());
+  if (call.request.header("x-github-event") != "workflow_job") return take_events(ledger, {}, Json::array());
   auto body = call.request.body;
   // GitHub's default is a form.
   if (body.starts_with("payload=")) {
     std::ranges::replace(body, '+', ' ');
     body = decode_percents(std::string_view(body).substr(body.find('=') + 1)).value_or("");
   }
-  return add_events(ledger, {.role = Role::superuser}, events_from_github(parse_object(body)));
+  return take_events(ledger, {.role = Role::superuser}, events_from_github(parse_object(body)));
 }
 
 HttpResponse post_heartbeat(Call& call, Ledger& ledger) {

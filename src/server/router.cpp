@@ -64,7 +64,8 @@ const Router::Entry& Router::find(const HttpRequest& request, std::vector<std::s
   for (const auto& entry : entries_) {
     if (!std::ranges::equal(entry.steps, steps, fits)) continue;
     other_method = true;
-    if (entry.route.method != request.method) continue;
+    if (entry.route.method != request.method || (request.only_head && entry.route.intent == Database::Intent::write))
+      continue;
     for (size_t index = 0; index < steps.size(); ++index) {
       if (entry.steps[index].starts_with('{')) placeholders.push_back(decoded(steps[index]));
     }

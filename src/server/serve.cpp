@@ -24,7 +24,10 @@ void offer_sign_in(Core& core, const std::string& address) {
   const auto code = create_first_sign_in(*core.connect(), core.started_us);
   if (!code) return;
   const auto link = format("{}/sign-in?code={}", address, *code);
-  if (isatty(STDERR_FILENO) != 0) return log_line("sign in once, within a day, at " + link);
+  if (isatty(STDERR_FILENO) != 0) {
+    log_line("sign in once, within a day, at " + link);
+    return;
+  }
   const auto written = replace_file(path, link + '\n', false);
   log_line(written ? "a link to sign in once, within a day, is in " + path : written.error().message);
 }

@@ -1,5 +1,7 @@
 #include "store/jobs.h"
 
+#include <map>
+
 #include "base/units.h"
 #include "fleet/fields.h"
 #include "fleet/refusal.h"
@@ -10,6 +12,7 @@ namespace runmeter {
 namespace {
 
 constexpr int64_t kLongestSilence = kDay;
+constexpr size_t kMostFactsAtOnce = 50'000;
 
 std::optional<std::string> unless_empty(const std::string& text) {
   return text.empty() ? std::nullopt : std::optional(text);
@@ -42,17 +45,52 @@ std::optional<int64_t> find_job_of(Database& database, const Identity& identity)
       {identity.project, key, identity.started_unix_us, 900 * kSecond, identity.rank});
 }
 
+/// A job that has a worker, or else recordings, is their nodes'.
+void admit_to_job(const Caller& writer, const StoredJob& job) {
+  if (const auto worker = job.facts.text("worker"); !worker.empty()) {
+    admit_change(writer, job.row.project, worker);
+  } else if (!job.shares.empty() && std::ranges::count(job.shares, writer.node, &Share::node) == 0) {
+    admit_change(writer, job.row.project, job.shares.front().node);
+  }
+}
+
 /// Recordings that came before their scheduler's word have made jobs of their own.
-void adopt_recordings(Ledger& ledger, int64_t job, const std::string& project, const std::string& key) {
+void adopt_recordings(Ledger& ledger, const Caller& writer, int64_t job, const std::string& project,
+                      const std::string& key) {
   std::vector<int64_t> others;
   ledger.database.run(
       "SELECT DISTINCT job FROM recordings JOIN jobs ON jobs.number = job "
       "WHERE recordings.project = $1 AND recordings.job_key = $2 AND jobs.job_key IS NULL",
       {project, key}, [&](Columns& row) { others.push_back(row.integer()); });
   for (const auto other : others) {
+    admit_to_job(writer, read_job(ledger, other));
     ledger.database.run("UPDATE recordings SET job = $1 WHERE job = $2", {job, other});
     refresh_job(ledger, other);
   }
+}
+
+struct News {
+  Caller writer;
+  Facts facts;
+  std::string alias;
+  std::string job_id;  // once it is stored
+};
+
+/// Returns the number of the job's facts.
+size_t store_news(Ledger& ledger, const std::string& project, const std::string& key, News& news) {
+  const auto known = find_by_key(ledger.database, project, key);
+  const auto number = known ? *known : create_job(ledger, random_id(), project);
+  auto job = read_job(ledger, number);
+  admit_to_job(news.writer, job);
+  job.facts.merge(news.facts);
+  ledger.database.run(
+      "UPDATE jobs SET job_key = $2, alias = COALESCE($3, alias), heard_us = $4, facts = $5 WHERE number = $1",
+      {number, key, unless_empty(news.alias), ledger.now_us, Bytes{ledger.squeezer.squeeze(job.facts.encode())}});
+  if (!known) adopt_recordings(ledger, news.writer, number, project, key);
+  if (!news.alias.empty()) adopt_recordings(ledger, news.writer, number, project, news.alias);
+  refresh_job(ledger, number);
+  news.job_id = job.row.id;
+  return job.facts.size();
 }
 
 }  // namespace
@@ -70,7 +108,7 @@ StoredJob read_job(Ledger& ledger, int64_t number) {
       "SELECT r.number, r.id, r.name, r.user_name, r.node, r.node_rank, COALESCE(s.state, r.state), r.outcome, "
       "r.started_us, COALESCE(s.samples, r.samples), r.phases_end_us, p.number, COALESCE(s.figures, r.figures) "
       "FROM recordings r LEFT JOIN streams s ON s.recording = r.number "
-      "LEFT JOIN recordings p ON p.id = r.parent AND p.project = r.project AND p.node = r.node AND p.job <> r.job "
+      "LEFT JOIN recordings p ON p.id = r.parent AND p.node = r.node AND p.job <> r.job "
       "WHERE r.job = $1",
       {number}, [&](Columns& row) {
         job.shares.push_back({row.integer(), row.text(), row.text(), row.text(), row.text(), row.integer(),
@@ -124,28 +162,37 @@ int64_t place_recording(Ledger& ledger, const Identity& identity) {
   return job ? *job : create_job(ledger, identity.id, identity.project);
 }
 
-std::string add_event(Ledger& ledger, const Caller& caller, const Json& event) {
-  auto& database = ledger.database;
-  const auto news = Facts::from_event(event);
-  const auto writer = with_node(database, caller, news.text("worker"));
-  const auto project = admit_writing(writer, text_field(event, "project"), news.text("worker"));
-  expect_name("project", project);
-  expect_name("job", news.text("job"));
-  const auto attempt = round_to_whole(amount_field(event, "attempt").value_or(1));
-  const auto key = with_attempt(news.text("job"), attempt);
-  const auto alias = with_attempt(text_field(event, "alias"), attempt);
-
-  const auto known = find_by_key(database, project, key);
-  const auto number = known ? *known : create_job(ledger, random_id(), project);
-  auto job = read_job(ledger, number);
-  if (const auto worker = job.facts.text("worker"); !worker.empty()) admit_change(writer, project, worker);
-  job.facts.merge(news);
-  database.run("UPDATE jobs SET job_key = $2, alias = COALESCE($3, alias), heard_us = $4, facts = $5 WHERE number = $1",
-               {number, key, unless_empty(alias), ledger.now_us, Bytes{ledger.squeezer.squeeze(job.facts.encode())}});
-  if (!known) adopt_recordings(ledger, number, project, key);
-  if (!alias.empty()) adopt_recordings(ledger, number, project, alias);
-  refresh_job(ledger, number);
-  return job.row.id;
+std::vector<std::string> add_events(Ledger& ledger, const Caller& caller, const Json& events) {
+  // A job's facts are read and written once, however many of the events are its.
+  std::map<std::pair<std::string, std::string>, News> by_job;
+  std::vector<const News*> of_event;
+  for (const auto& event : events) {
+    try {
+      const auto facts = Facts::from_event(event);
+      auto writer = with_node(ledger.database, caller, facts.text("worker"));
+      const auto project = admit_writing(writer, text_field(event, "project"), facts.text("worker"));
+      expect_name("project", project);
+      expect_name("job", facts.text("job"));
+      const auto attempt = round_to_whole(amount_field(event, "attempt").value_or(1));
+      auto& news = by_job[{project, with_attempt(facts.text("job"), attempt)}];
+      news.writer = std::move(writer);
+      news.facts.merge(facts);
+      news.alias = std::max(news.alias, with_attempt(text_field(event, "alias"), attempt));
+      of_event.push_back(&news);
+    } catch (const Refusal& refusal) {
+      throw Refusal(refusal.status, format("event {}: {}; none was stored", of_event.size() + 1, refusal.what()));
+    }
+  }
+  size_t facts = 0;
+  for (auto& [job, news] : by_job) {
+    facts += store_news(ledger, job.first, job.second, news);
+    if (facts > kMostFactsAtOnce)
+      throw Refusal(
+          413, format("these jobs have over {} spans and fields between them; send fewer at once", kMostFactsAtOnce));
+  }
+  std::vector<std::string> ids;
+  std::ranges::transform(of_event, std::back_inserter(ids), &News::job_id);
+  return ids;
 }
 
 void mark_silent_jobs(Ledger& ledger) {

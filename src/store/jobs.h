@@ -31,8 +31,8 @@ void refresh_job(Ledger& ledger, int64_t number, Refresh how = Refresh::stored);
 
 /// The job that a new recording belongs to, which is made if there is none.
 int64_t place_recording(Ledger& ledger, const Identity& identity);
-/// Returns the job's id.
-std::string add_event(Ledger& ledger, const Caller& caller, const Json& event);
+/// Returns the id of each one's job. Throws a Refusal.
+std::vector<std::string> add_events(Ledger& ledger, const Caller& caller, const Json& events);
 /// Those that only a scheduler has told of, and not for a day.
 void mark_silent_jobs(Ledger& ledger);
 

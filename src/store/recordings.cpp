@@ -95,7 +95,8 @@ Replayed replay(Ledger& ledger, int64_t number, Wanted wanted, int64_t from_us, 
   Replayed replayed{decoder.run(), std::move(builder).finish()};
   auto& run = replayed.run;
   if (!run.pruned || !run.digest) run.digest = summarizer.digest();
-  if (run.pruned && wanted != Wanted::digest) {
+  // A sender may have had only the summary left, after some samples had come.
+  if (run.pruned && wanted != Wanted::digest && replayed.curves.ends_us.empty()) {
     const auto thinned = read_part(ledger.database, place_of(number, kCurves));
     replayed.curves = thinned ? decode_curves(*thinned) : curves_from(run.digest.value_or(Digest{}));
   }

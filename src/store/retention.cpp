@@ -20,30 +20,31 @@ std::vector<Reduction> prepare_reductions(Ledger& ledger, const Retention& reten
   for (auto& reduction : due) {
     auto [run, curves] =
         replay(ledger, reduction.recording, reduction.kept == Kept::curves ? Wanted::both : Wanted::digest);
-    if (reduction.kept == Kept::curves && !curves.ends_us.empty() && !run.pruned) {
+    if (reduction.kept == Kept::curves && !curves.ends_us.empty()) {
       thin(curves, std::clamp<size_t>(curves.ends_us.back() / (30 * kSecond), 128, 512));
       reduction.curves = encode_curves(curves);
     }
     const auto size = reduction.curves.size() + ledger.squeezer.squeeze(encode_pruned(run)).size();
-    reduction.saves_space = std::cmp_less(size, measure_parts(ledger, reduction.recording));
+    reduction.saves_space = !(run.pruned && reduction.kept == Kept::curves) &&
+                            std::cmp_less(size, measure_parts(ledger, reduction.recording));
     reduction.run = std::move(run);
     reduction.run.pruned = true;
   }
   return due;
 }
 
-void apply(Ledger& ledger, const Reduction& reduction) {
-  // A lost recording may have come back since it was read.
+bool apply(Ledger& ledger, const Reduction& reduction) {
   const auto samples = reduction.run.digest.value_or(Digest{}).samples;
   if (ledger.database.integer("SELECT 1 FROM streams WHERE recording = $1 AND (state <> 3 OR samples <> $2)",
                               {reduction.recording, samples}))
-    return;
+    return false;
   ledger.database.run("UPDATE recordings SET detail = $2 WHERE number = $1", {reduction.recording, reduction.kept});
   // A short run's samples are smaller than what would stand for them.
-  if (!reduction.saves_space) return;
+  if (!reduction.saves_space) return true;
   remove_samples(ledger, reduction.recording);
   write_head(ledger, reduction.recording, reduction.run);
   if (!reduction.curves.empty()) write_curves(ledger, reduction.recording, reduction.curves);
+  return true;
 }
 
 }  // namespace runmeter

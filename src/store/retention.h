@@ -27,6 +27,7 @@ struct Reduction {
 
 /// Some of those that are due. It only reads.
 std::vector<Reduction> prepare_reductions(Ledger& ledger, const Retention& retention);
-void apply(Ledger& ledger, const Reduction& reduction);
+/// False if the recording has come back since it was read.
+bool apply(Ledger& ledger, const Reduction& reduction);
 
 }  // namespace runmeter

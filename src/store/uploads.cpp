@@ -100,6 +100,7 @@ Run read_piece(std::string_view bytes, Stream& stream) {
   if (!run.pruned && (run.damage.skipped_bytes > 0 || run.damage.cut_short))
     throw Refusal(400, "the piece is damaged or cut short");
   expect_series(run.series.size());
+  if (run.pruned && run.digest) stream.samples = std::clamp<int64_t>(run.digest->samples, 0, INT32_MAX);
   stream.followed.find_columns(run);
   return run;
 }
@@ -126,6 +127,26 @@ struct Owner {
   JobState state = JobState::running;  // as of the last analysis
   int64_t samples = 0;
 };
+
+std::optional<Owner> find_owner(Database& database, const std::string& id) {
+  std::optional<Owner> owner;
+  database.run("SELECT number, job, project, node, state, samples FROM recordings WHERE id = $1", {id},
+               [&](Columns& row) {
+                 owner = {row.integer(), row.integer(), row.text(), row.text(), row.choice<JobState>(), row.integer()};
+               });
+  return owner;
+}
+
+/// A lost recording goes on. If it has been thinned meanwhile, its sender starts it over.
+void revive(Ledger& ledger, int64_t recording, bool has_samples) {
+  if (!has_samples) remove_samples(ledger, recording);
+  ledger.database.run("UPDATE recordings SET detail = 0 WHERE number = $1", {recording});
+}
+
+bool is_due_for_packing(const Stream& stream) {
+  return stream.state != JobState::running || stream.pieces >= 128 || stream.piece_bytes >= 512 * kKiB ||
+         stream.piece_samples >= 1024;
+}
 
 Owner create_recording(Ledger& ledger, const Caller& caller, Run& run, const Upload& upload) {
   auto& identity = run.identity;
@@ -166,11 +187,7 @@ void settle(Ledger& ledger, Stream& stream, int64_t job) {
 
 Receipt take_upload(Ledger& ledger, const Caller& caller, const Upload& upload) {
   auto& database = ledger.database;
-  std::optional<Owner> owner;
-  database.run("SELECT number, job, project, node, state, samples FROM recordings WHERE id = $1", {upload.id},
-               [&](Columns& row) {
-                 owner = {row.integer(), row.integer(), row.text(), row.text(), row.choice<JobState>(), row.integer()};
-               });
+  auto owner = find_owner(database, upload.id);
   if (owner) admit_change(with_node(database, caller, owner->node), owner->project, owner->node);
   const auto stored = owner ? read_stream(database, owner->recording) : std::nullopt;
   if (owner && (stored ? stored->state : owner->state) == JobState::finished)
@@ -186,16 +203,13 @@ Receipt take_upload(Ledger& ledger, const Caller& caller, const Upload& upload) 
       (!stored || run.pruned || (stream.next_sample == upload.from && stream.state == JobState::running)))
     throw Refusal(400, "a piece must have the recording's identity, or else go on with its samples or end it");
   if (whole_head) expect_identity(run, upload);
-  // One that was lost and then thinned starts over.
-  if (owner && (!stored || run.pruned)) remove_samples(ledger, owner->recording);
-  if (owner && !stored) database.run("UPDATE recordings SET detail = 0 WHERE number = $1", {owner->recording});
+  if (owner && (!stored || was == JobState::lost)) revive(ledger, owner->recording, stored.has_value());
   if (!owner) owner = create_recording(ledger, caller, run, upload);
   stream.recording = owner->recording;
   run.identity.project = owner->project;
 
   stream.piece_bytes += std::ssize(upload.bytes);
-  if (whole_head || stream.state != JobState::running || was != JobState::running || ++stream.pieces >= 128 ||
-      stream.piece_bytes >= 512 * kKiB || stream.piece_samples >= 1024) {
+  if (++stream.pieces; whole_head || was != JobState::running || is_due_for_packing(stream)) {
     pack(ledger, stream.recording, upload.bytes, whole_head ? &run : nullptr, stream.state == JobState::finished);
     if (was != JobState::running) stream.analysed = 0;
     settle(ledger, stream, owner->job);
@@ -212,7 +226,10 @@ size_t mark_silent_recordings(Ledger& ledger, int64_t before_us) {
   ledger.database.run(
       "SELECT recording, job FROM streams JOIN recordings ON number = recording WHERE streams.state = 1 AND heard_us < "
       "$1 LIMIT 32",
-      {before_us}, [&](Columns& row) { silent.push_back({row.integer(), row.integer()}); });
+      {before_us}, [&](Columns& row) {
+        const auto recording = row.integer();
+        silent.emplace_back(recording, row.integer());
+      });
   for (const auto& [recording, job] : silent) {
     auto stream = read_stream(ledger.database, recording).value_or(Stream{});
     stream.state = JobState::lost;

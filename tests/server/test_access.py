@@ -69,6 +69,8 @@ def test_a_member_sees_others_only_as_counts(fleet):
 def test_someone_signed_out_sees_only_public_totals(fleet):
     totals = fleet.get("aggregates?by=project", None)
     assert ([group["project"] for group in totals["groups"]], totals["hidden"]) == (["open"], None)
+    assert totals["groups"][0]["figures"]["cpu.seconds"]["max"] is None
+    assert fleet.get("aggregates?by=project&from=1700000500&to=1700000501", None) == totals
     for finer in ("by=application", "by=user", "by=worker", "name=open-name", "search=o"):
         assert fleet.call("GET", f"aggregates?{finer}", token=None).status == 401
     fleet.call("PUT", "projects/open", {"public": False})
@@ -115,6 +117,9 @@ def test_an_agent_writes_any_project_for_its_own_node(machine, server):
         started("other", "theirs", worker=node),
     ):
         assert server.call("POST", "events", {"events": [event]}, token).status == 403
+    machine.run("runmeter", "run", "--project", "any", "true", **server.client(token, RUNMETER_JOB_KEY="ours"))
+    for event in (started("any", "ours", worker="far"), started("any", "new", worker="far", alias="ours")):
+        assert server.call("POST", "events", {"events": [event]}, server.token("agent")).status == 403
     assert server.call("POST", "workers/elsewhere/heartbeat", {}, token).status == 403
     foreign = server.client(server.token("agent", "--node", "elsewhere"))
     assert "only for the node elsewhere" in machine.run("runmeter", "run", "true", **foreign).stderr

@@ -143,6 +143,31 @@ def test_limits_are_refused_by_name(machine, server):
     assert server.jobs() == []
 
 
+def test_a_request_of_events_has_a_bound_on_its_work(server):
+    def event(job, spans):
+        return {
+            "project": "p",
+            "job": job,
+            "mark": "queued",
+            "at": 1,
+            "spans": [{"name": "s", "from": n} for n in spans],
+        }
+
+    for job in range(26):
+        server.tell(event(job, range(1990)))
+    assert len(set(server.tell(*[event(0, [5])] * 1000))) == 1
+    assert server.call("POST", "events", {"events": [event(job, []) for job in range(26)]}).status == 413
+
+
+def test_a_probe_may_use_head_which_spends_no_link(server):
+    link = (server.data / "sign-in-link").read_text().strip().removeprefix(server.url)
+    with contextlib.closing(server.connect()) as connection:
+        for method, address, status in (("HEAD", "/healthz", 200), ("HEAD", link, 405), ("GET", link, 303)):
+            connection.request(method, address)
+            with connection.getresponse() as response:
+                assert response.status == status
+
+
 def test_too_many_requests_get_429(serve):
     server = serve("--rate-limit", "5")
     answers = [server.call("GET", "session") for _ in range(40)]

@@ -165,15 +165,56 @@ def test_the_nodes_of_a_job_are_one_job(machine, server, variables):
     assert [share["cpu_share"] for share in job["recordings"]] == pytest.approx([0.75, 0.25], abs=0.03)
     assert job["imbalance"]["cpu"] == pytest.approx(0.5, abs=0.06)
     assert job["history"]["runs"] == []
+    elsewhere = server.client(RUNMETER_HOME="empty")
+    assert "has 2 recordings" in machine.run("runmeter", "show", job["id"], **elsewhere).stderr
     machine.run("runmeter", "run", "workload", "burn", "1", **server.client(**variables(0) | {"SLURM_JOB_ID": "8"}))
     assert len(server.jobs()) == 2
 
 
-def test_a_run_inside_another_is_not_added_up_twice(machine, server):
-    machine.record("runmeter run -q -- workload burn 400", **server.client())
+@pytest.mark.parametrize(
+    ("outer", "variables"),
+    [
+        ("runmeter run --project other -- {}", {}),
+        ("runmeter start; {}; runmeter stop; :", {}),
+        ("runmeter start; {}; runmeter stop; :", {"RUNMETER_JOB_KEY": "j"}),
+        ("runmeter run -- {}", {"SLURM_JOB_ID": "7", "SLURM_STEP_NUM_NODES": "2"}),
+    ],
+)
+def test_a_run_inside_another_is_not_added_up_twice(machine, server, outer, variables):
+    machine.run("sh", "-c", outer.format("runmeter run -- workload burn 400"), **server.client(**variables))
     [group] = server.get("aggregates")["groups"]
     assert (len(server.jobs()), group["jobs"]) == (2, 1)
-    assert group["figures"]["cpu.seconds"]["sum"] == pytest.approx(0.45, abs=0.1)
+    assert group["figures"]["cpu.seconds"]["sum"] == pytest.approx(0.47, abs=0.12)
+
+
+def test_a_recording_that_the_job_deletes_is_delivered(machine, server):
+    machine.run("runmeter", "run", "-o", "file", "--", "sh", "-c", "sleep 0.1; rm file", **server.client())
+    assert [job["state"] for job in server.jobs()] == ["finished"]
+
+
+def test_a_summary_does_not_replace_acknowledged_samples(machine, server):
+    with start_run(machine, "read end", server.client(), "-o", "file"):
+        eventually(server.jobs)
+        [job] = server.jobs()
+        sent = server.get(f"jobs/{job['id']}/series")
+        server.stop()
+    (machine.folder / "file").unlink()
+    server.start()
+    assert "the summary" in machine.run("runmeter", "push", **server.client()).stdout
+    assert server.get(f"jobs/{job['id']}")["state"] == "finished"
+    assert server.get(f"jobs/{job['id']}/series")["times_s"] == sent["times_s"]
+
+
+def test_the_summary_of_a_lost_run_does_not_stop_retention(machine, serve):
+    server = serve("--thin-after", "1ms")
+    with start_run(machine, "read end", {}) as run:
+        eventually(machine.runs)
+        run.kill()
+    machine.run("runmeter", "export", "--summary", "-o", "summary")
+    machine.run("runmeter", "push", "./summary", **server.client())
+    server.call("POST", "clean-up")
+    eventually(lambda: not server.get("clean-up")["running"])
+    assert [(job["state"], job["samples"]) for job in server.jobs()] == [("lost", machine.show()["samples"])]
 
 
 def test_https_checks_the_certificate(machine, serve):

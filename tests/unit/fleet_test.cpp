@@ -73,6 +73,10 @@ TEST(Facts, EventsThatDisagreeMergeAlikeInAnyOrder) {
   }
 }
 
+void tell(Ledger& ledger, const char* mark) {
+  add_events(ledger, kSuperuser, std::vector<Json>{{{"project", "p"}, {"job", "j"}, {"mark", mark}, {"at", 1}}});
+}
+
 class Store : public testing::Test {
  public:
   Store() { migrate(*database); }
@@ -90,7 +94,7 @@ class Store : public testing::Test {
 
 TEST_F(Store, AMigrationKeepsTheDataAndAFailedOneChangesNothing) {
   auto ledger = ledger_at(0);
-  add_event(ledger, kSuperuser, {{"project", "p"}, {"job", "j"}, {"mark", "queued"}, {"at", 1}});
+  tell(ledger, "queued");
   std::vector steps(migrations().begin(), migrations().end());
   steps.push_back("ALTER TABLE jobs ADD COLUMN more BIGINT");
   steps.push_back("nonsense");
@@ -138,7 +142,7 @@ TEST_F(Store, ARecordingIsTheSameHoweverItIsCutAndResumed) {
 TEST_F(Store, AJobThatOnlyItsSchedulerKnowsIsLostAfterADayOfSilence) {
   const auto state_at = [&](int64_t now_us, const char* mark) {
     auto ledger = ledger_at(now_us);
-    if (mark != nullptr) add_event(ledger, kSuperuser, {{"project", "p"}, {"job", "j"}, {"mark", mark}, {"at", 1}});
+    if (mark != nullptr) tell(ledger, mark);
     mark_silent_jobs(ledger);
     return static_cast<JobState>(database->integer("SELECT state FROM jobs").value());
   };
