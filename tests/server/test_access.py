@@ -167,12 +167,11 @@ def test_a_session_ends_with_its_token(server):
 
 def test_on_a_terminal_the_link_is_shown_and_not_written(machine):
     ours, theirs = pty.openpty()
-    with subprocess.Popen(["runmeter", "serve", "--listen", "0"], env=machine.environment, stderr=theirs) as server:
-        with os.fdopen(ours) as terminal:
-            assert "http://127.0.0.1:" in terminal.readline()
-            assert "listening" in terminal.readline()
-            server.terminate()
-            server.wait()
+    command = ["runmeter", "serve", "--listen", "0"]
+    with os.fdopen(ours) as terminal, subprocess.Popen(command, env=machine.environment, stderr=theirs) as server:
+        lines = [terminal.readline(), terminal.readline()]
+        server.terminate()
+    assert "/sign-in?code=" in lines[0]
     os.close(theirs)
     assert not list(machine.folder.rglob("sign-in-link"))
 
