@@ -9,7 +9,7 @@
 namespace runmeter {
 
 /// A process's part in a pool of pages that several may map.
-struct Share {
+struct MemoryShare {
   int64_t size = 0;
   int64_t shared = 0;  // at most this much of it is mapped by others too
 };
@@ -31,8 +31,8 @@ struct Member {
   int64_t family = 0;  // processes forked from one exec, which may share anonymous pages; 0 for none
   int64_t family_stack = 0;
   bool family_forked = false;
-  Share anonymous;
-  Share shmem;
+  MemoryShare anonymous;
+  MemoryShare shmem;
   int64_t peak_bytes = 0;  // since it became the program that it is
 
   // ProgramTable

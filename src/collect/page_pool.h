@@ -13,7 +13,7 @@ namespace runmeter {
 class PagePool {
  public:
   /// `share` now has `size`. Growth is taken as new pages unless `may_be_mapped_already`.
-  void resize(Share& share, int64_t size, bool may_be_mapped_already) {
+  void resize(MemoryShare& share, int64_t size, bool may_be_mapped_already) {
     const int64_t growth = size - share.size;
     sum_ += growth;
     share.size = size;

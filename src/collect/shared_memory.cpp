@@ -11,7 +11,7 @@ namespace {
 /// Stands for the shmem pool where a family is expected.
 constexpr int64_t kShmem = -1;
 
-Share& share_in(Member& member, int64_t family) { return family == kShmem ? member.shmem : member.anonymous; }
+MemoryShare& share_in(Member& member, int64_t family) { return family == kShmem ? member.shmem : member.anonymous; }
 
 bool takes_part(const Member& member, int64_t family) {
   return family == kShmem ? member.shmem.size > 0 : member.family == family;

@@ -61,7 +61,7 @@ Result<Words> receive_words(const File& socket) {
 
 }  // namespace
 
-void Call::answer(const Words& reply) const { send_words(line, reply); }
+void ControlCall::answer(const Words& reply) const { send_words(line, reply); }
 
 Result<ControlSocket> ControlSocket::open(const std::string& name) {
   ControlSocket opened;
@@ -71,13 +71,13 @@ Result<ControlSocket> ControlSocket::open(const std::string& name) {
   return opened;
 }
 
-std::optional<Call> ControlSocket::take_call() const {
+std::optional<ControlCall> ControlSocket::take_call() const {
   File line(accept4(descriptor(), nullptr, nullptr, SOCK_CLOEXEC), "a call");
   if (!line || !is_trusted(line)) return std::nullopt;
   limit_waits(line, 500 * kMillisecond);
   auto words = receive_words(line);
   if (!words) return std::nullopt;
-  return Call{std::move(*words), std::move(line)};
+  return ControlCall{std::move(*words), std::move(line)};
 }
 
 Result<Words> call_socket(const std::string& name, const Words& words, int64_t timeout_us) {

@@ -9,7 +9,7 @@
 namespace runmeter {
 
 /// One question to a ControlSocket.
-struct Call {
+struct ControlCall {
   std::vector<std::string> words;
   File line;
 
@@ -25,7 +25,7 @@ class ControlSocket {
 
   [[nodiscard]] int descriptor() const { return socket_.descriptor(); }
   /// Without waiting for one to come.
-  [[nodiscard]] std::optional<Call> take_call() const;
+  [[nodiscard]] std::optional<ControlCall> take_call() const;
 
  private:
   File socket_;

@@ -100,7 +100,7 @@ class JobRecorder {
   }
 
   /// Whether the recording goes on.
-  bool answer(const Call& call) {
+  bool answer(const ControlCall& call) {
     const auto& verb = call.words.front();
     if (verb == job_call::kDescribe || verb == job_call::kJoin) {
       if (verb == job_call::kJoin && starter_.empty()) starter_ = call.words.back();

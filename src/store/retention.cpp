@@ -25,7 +25,7 @@ std::vector<Reduction> prepare_reductions(Ledger& ledger, const Retention& reten
       reduction.curves = encode_curves(curves);
     }
     const auto size = reduction.curves.size() + ledger.squeezer.squeeze(encode_pruned(run)).size();
-    reduction.saves_space = !(run.pruned && reduction.kept == Kept::curves) &&
+    reduction.saves_space = (!run.pruned || reduction.kept != Kept::curves) &&
                             std::cmp_less(size, measure_parts(ledger, reduction.recording));
     reduction.run = std::move(run);
     reduction.run.pruned = true;

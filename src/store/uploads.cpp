@@ -143,6 +143,10 @@ void revive(Ledger& ledger, int64_t recording, bool has_samples) {
   ledger.database.run("UPDATE recordings SET detail = 0 WHERE number = $1", {recording});
 }
 
+bool goes_on(const Run& piece, const Stream& stream, const Upload& upload) {
+  return !piece.pruned && (stream.next_sample > upload.from || stream.state != JobState::running);
+}
+
 bool is_due_for_packing(const Stream& stream) {
   return stream.state != JobState::running || stream.pieces >= 128 || stream.piece_bytes >= 512 * kKiB ||
          stream.piece_samples >= 1024;
@@ -199,8 +203,8 @@ Receipt take_upload(Ledger& ledger, const Caller& caller, const Upload& upload) 
   const bool whole_head = !run.identity.id.empty();
   const auto was = std::exchange(stream.state, upload.last ? JobState::lost : JobState::running);
   if (run.ending) stream.state = JobState::finished;
-  if (!whole_head &&
-      (!stored || run.pruned || (stream.next_sample == upload.from && stream.state == JobState::running)))
+  if (was != JobState::running) stream.analysed = 0;
+  if (!whole_head && (!stored || !goes_on(run, stream, upload)))
     throw Refusal(400, "a piece must have the recording's identity, or else go on with its samples or end it");
   if (whole_head) expect_identity(run, upload);
   if (owner && (!stored || was == JobState::lost)) revive(ledger, owner->recording, stored.has_value());
@@ -209,9 +213,9 @@ Receipt take_upload(Ledger& ledger, const Caller& caller, const Upload& upload) 
   run.identity.project = owner->project;
 
   stream.piece_bytes += std::ssize(upload.bytes);
-  if (++stream.pieces; whole_head || was != JobState::running || is_due_for_packing(stream)) {
+  ++stream.pieces;
+  if (whole_head || was != JobState::running || is_due_for_packing(stream)) {
     pack(ledger, stream.recording, upload.bytes, whole_head ? &run : nullptr, stream.state == JobState::finished);
-    if (was != JobState::running) stream.analysed = 0;
     settle(ledger, stream, owner->job);
   } else {
     add_piece(ledger, stream.recording, stream.pieces, upload.bytes.substr(kFileHeaderSize));
