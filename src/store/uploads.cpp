@@ -143,6 +143,11 @@ void revive(Ledger& ledger, int64_t recording, bool has_samples) {
   ledger.database.run("UPDATE recordings SET detail = 0 WHERE number = $1", {recording});
 }
 
+JobState state_after(const Run& piece, const Upload& upload) {
+  if (piece.ending) return JobState::finished;
+  return upload.last ? JobState::lost : JobState::running;
+}
+
 bool goes_on(const Run& piece, const Stream& stream, const Upload& upload) {
   return !piece.pruned && (stream.next_sample > upload.from || stream.state != JobState::running);
 }
@@ -201,8 +206,7 @@ Receipt take_upload(Ledger& ledger, const Caller& caller, const Upload& upload) 
 
   auto run = read_piece(upload.bytes, stream);
   const bool whole_head = !run.identity.id.empty();
-  const auto was = std::exchange(stream.state, upload.last ? JobState::lost : JobState::running);
-  if (run.ending) stream.state = JobState::finished;
+  const auto was = std::exchange(stream.state, state_after(run, upload));
   if (was != JobState::running) stream.analysed = 0;
   if (!whole_head && (!stored || !goes_on(run, stream, upload)))
     throw Refusal(400, "a piece must have the recording's identity, or else go on with its samples or end it");
