@@ -41,6 +41,10 @@ JobOutcome outcome_of(const Report& report) {
   return report.exit_code ? JobOutcome::succeeded : JobOutcome::unknown;
 }
 
+int64_t after_start(int64_t started_us, double seconds) {
+  return started_us + round_to_whole(std::fmin(std::fmax(seconds, 0), 1e10) * kSecond);
+}
+
 void derive(JobRow& job, const Facts& facts, std::span<const Share> shares, bool silent) {
   const Share none;
   const auto& first = shares.empty() ? none : shares.front();
@@ -64,8 +68,7 @@ void derive(JobRow& job, const Facts& facts, std::span<const Share> shares, bool
     if (&share != &first) figures.join(share.figures);
     if (job.state == JobState::finished) job.outcome = std::max(job.outcome, share.outcome);
     began_us = std::min(began_us.value_or(share.started_us), share.started_us);
-    const double seconds = std::fmin(std::fmax(share.figures[duration], 0), 1e10);
-    ended_us = std::max(ended_us, Time(share.started_us + round_to_whole(seconds * kSecond)));
+    ended_us = std::max(ended_us, Time(after_start(share.started_us, share.figures[duration])));
     phases_end_us = std::max(phases_end_us, share.phases_end_us);
   }
   if (shares.size() > 1) {

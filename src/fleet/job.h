@@ -57,4 +57,7 @@ struct Share {
 
 JobOutcome outcome_of(const Report& report);
 
+/// In Unix time. `seconds` comes from a sender, and is kept from overflowing it.
+int64_t after_start(int64_t started_us, double seconds);
+
 }  // namespace runmeter

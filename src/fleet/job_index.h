@@ -54,7 +54,6 @@ class JobIndex {
 
   [[nodiscard]] JobRow row(uint32_t job) const;
   [[nodiscard]] uint64_t revision() const { return revision_; }
-  [[nodiscard]] size_t size() const { return keys_.size(); }
 
   struct Keys {
     int64_t at_us = 0;

@@ -28,7 +28,7 @@ Json whole_job_json(const Core& core, Ledger& ledger, const StoredJob& job, cons
     report = analyse(run, run.digest.value_or(Digest{}), share->state == JobState::running);
     HistoryQuery query{row.project, share->name, {run.identity.of_pull_request()}, INT64_MAX, share->id};
     if (share->state != JobState::running && share->started_us > 0)
-      query.before_us = share->started_us + round_to_whole(std::clamp(report.duration_s, 0.0, 1e10) * kSecond);
+      query.before_us = after_start(share->started_us, report.duration_s);
     const auto& settings = core.options.settings;
     report.verdict = judge(report, {settings.thresholds, read_history(ledger, query), &ledger.prices, settings.market});
   }

@@ -37,6 +37,8 @@ struct Value {
   std::variant<std::monostate, int64_t, std::string_view, Bytes> held;
 };
 
+inline Value unless_empty(const std::string& text) { return text.empty() ? Value() : Value(text); }
+
 /// A result's row. Each call takes its next column.
 class Columns {
  public:

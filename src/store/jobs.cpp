@@ -14,10 +14,6 @@ namespace {
 constexpr int64_t kLongestSilence = kDay;
 constexpr size_t kMostFactsAtOnce = 50'000;
 
-std::optional<std::string> unless_empty(const std::string& text) {
-  return text.empty() ? std::nullopt : std::optional(text);
-}
-
 int64_t create_job(Ledger& ledger, const std::string& id, const std::string& project) {
   auto& database = ledger.database;
   add_project(database, project);

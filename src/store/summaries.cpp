@@ -8,19 +8,11 @@
 #include "analysis/cost.h"
 #include "analysis/past.h"
 #include "analysis/sizing.h"
-#include "base/units.h"
 #include "format/index_codec.h"
 #include "render/json.h"
 #include "store/recordings.h"
 
 namespace runmeter {
-namespace {
-
-int64_t after_start(const Report& report, double seconds) {
-  return report.identity.started_unix_us + round_to_whole(std::clamp(seconds, 0.0, 1e10) * kSecond);
-}
-
-}  // namespace
 
 Analysis analyse_stream(Ledger& ledger, int64_t recording) {
   Analysis analysis;
@@ -47,15 +39,16 @@ int64_t store_analysis(Ledger& ledger, int64_t recording, const Analysis& analys
   });
   std::optional<int64_t> phases_end_us;
   for (const auto& phase : report.phases)
-    phases_end_us = std::max(phases_end_us.value_or(0), after_start(report, phase.to_s));
+    phases_end_us = std::max(phases_end_us.value_or(0), after_start(report.identity.started_unix_us, phase.to_s));
   std::string past_run;
   if (analysis.state != JobState::running) append_past_run(past_run, to_past_run(report));
   const auto encoded = figures.encode();
   database.run(
       "UPDATE recordings SET state = $2, outcome = $3, phases_end_us = $4, ended_us = $5, samples = $6, figures = $7, "
       "past_run = $8, brief = $9 WHERE number = $1",
-      {recording, analysis.state, outcome_of(report), phases_end_us, after_start(report, report.duration_s),
-       report.samples, Bytes{encoded}, Bytes{past_run}, Bytes{ledger.squeezer.squeeze(render_json_briefly(report))}});
+      {recording, analysis.state, outcome_of(report), phases_end_us,
+       after_start(report.identity.started_unix_us, report.duration_s), report.samples, Bytes{encoded}, Bytes{past_run},
+       Bytes{ledger.squeezer.squeeze(render_json_briefly(report))}});
   if (current && analysis.state == JobState::finished) {
     database.run("DELETE FROM streams WHERE recording = $1", {recording});
   } else {

@@ -165,7 +165,6 @@ Owner create_recording(Ledger& ledger, const Caller& caller, Run& run, const Upl
   if (upload.keeps_project && project != identity.project)
     throw Refusal(403, format("it is of the project {}, and this token is for {}", identity.project, project));
   identity.project = project;
-  const auto unless_empty = [](const std::string& text) { return text.empty() ? Value() : Value(text); };
   Owner owner{.job = place_recording(ledger, identity), .project = project, .node = node};
   const auto number = ledger.database.integer(
       "INSERT INTO recordings (id, job, project, name, user_name, node, node_rank, job_key, parent, started_us, state, "
@@ -229,7 +228,7 @@ Receipt take_upload(Ledger& ledger, const Caller& caller, const Upload& upload) 
   return {true, stream.next_sample, stream.state == JobState::finished, owner->project};
 }
 
-size_t mark_silent_recordings(Ledger& ledger, int64_t before_us) {
+void mark_silent_recordings(Ledger& ledger, int64_t before_us) {
   std::vector<std::pair<int64_t, int64_t>> silent;
   ledger.database.run(
       "SELECT recording, job FROM streams JOIN recordings ON number = recording WHERE streams.state = 1 AND heard_us < "
@@ -244,7 +243,6 @@ size_t mark_silent_recordings(Ledger& ledger, int64_t before_us) {
     pack(ledger, recording, {}, nullptr, false);
     settle(ledger, stream, job);
   }
-  return silent.size();
 }
 
 }  // namespace runmeter

@@ -32,7 +32,7 @@ struct Receipt {
 /// Throws a Refusal.
 Receipt take_upload(Ledger& ledger, const Caller& caller, const Upload& upload);
 
-/// Those that are still running by their own word, and were last heard before that. Returns how many.
-size_t mark_silent_recordings(Ledger& ledger, int64_t before_us);
+/// Those that are still running by their own word, and were last heard before that.
+void mark_silent_recordings(Ledger& ledger, int64_t before_us);
 
 }  // namespace runmeter
